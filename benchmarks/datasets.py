@@ -1,0 +1,78 @@
+"""The public data sets and the simulations that tests and benchmarks share."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+PUBLIC_DATA = Path(os.environ.get("CHEMOSERVE_PUBLIC_DATA", Path(__file__).parents[2] / "shared" / "data"))
+CLASSIFICATION_SETS = (
+    "coffee_ftir",
+    "coffee_origin_nmr",
+    "herb_astragalus_uv",
+    "herb_bupleurum_raman",
+    "mayonnaise_nir",
+    "oliveoil_ftir",
+    "oliveoil_hplc",
+    "potato_gcms_tic",
+    "strawberry_ftir",
+)
+
+
+@dataclass(frozen=True)
+class Spectra:
+    X: np.ndarray
+    axis: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray
+    target_names: tuple[str, ...] = ()
+
+
+def load_spectra(name):
+    table = pd.read_csv(PUBLIC_DATA / "spectra" / f"{name}.csv")
+    named = [column for column in table if column[0].isalpha()]
+    points = table.drop(columns=named)
+    X, axis = np.ascontiguousarray(points, dtype=float), points.columns.to_numpy(dtype=float)
+    if "label" in table:
+        return Spectra(X, axis, table["label"].to_numpy(str), table["group"].to_numpy(str))
+    return Spectra(X, axis, table[named[1:]].to_numpy(), table["id"].to_numpy(str), tuple(named[1:]))
+
+
+def load_logp(name):
+    return pd.read_csv(PUBLIC_DATA / "logp" / f"{name}.csv", dtype={"id": str})
+
+
+def load_descriptors():
+    """Descriptors, logP, a mask of the training rows, and the column names."""
+    table = load_logp("descriptors_439x73")
+    descriptors = table.drop(columns=["id", "smiles", "logp", "split"])
+    X = np.ascontiguousarray(descriptors, dtype=float)
+    return X, table["logp"].to_numpy(), (table["split"] == "train").to_numpy(), list(descriptors.columns)
+
+
+def standardise(X):
+    spread = X.std(axis=0)
+    return (X - X.mean(axis=0)) / np.where(spread > 0, spread, 1.0)
+
+
+def chromatograms(n, p, seed, shift=2.0, n_classes=2, effect=0.6, width=3.0):
+    """Gaussian peaks of log-normal height on white noise, and the centres of the peaks that differ.
+
+    There is a peak for every 50 points. Each moves by itself in each run, with a standard deviation of
+    `shift` times its own. Each class but the first has five peaks that are higher by exp(`effect`).
+    """
+    rng = np.random.default_rng(seed)
+    centres = np.arange(25, p - 24, 50) + rng.uniform(-8, 8, (p - 50) // 50 + 1)
+    markers = rng.choice(len(centres), (n_classes - 1, 5), replace=False)
+    y = np.arange(n) % n_classes
+    log_heights = rng.normal(0, 0.5, len(centres)) + rng.normal(0, 0.35, (n, len(centres)))
+    for label, peaks in enumerate(markers, start=1):
+        log_heights[np.ix_(y == label, peaks)] += effect
+    X = rng.normal(0, 0.02, (n, p))
+    for peak, centre in enumerate(centres):
+        near = np.arange(max(0, int(centre) - 60), min(p, int(centre) + 60))
+        apex = centre + rng.normal(0, shift * width, (n, 1))
+        X[:, near] += np.exp(log_heights[:, [peak]] - 0.5 * ((near - apex) / width) ** 2)
+    return Spectra(X, np.arange(p, dtype=float), y, np.arange(n)), centres[markers.ravel()]

@@ -1,0 +1,249 @@
+"""FLLR as scikit-learn estimators."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from chemosolve import checks, parallel
+from chemosolve.arrays import Floats, Ints
+from chemosolve.errors import DataError
+from chemosolve.fllr.design import make_design
+from chemosolve.fllr.loss import Labels
+from chemosolve.fllr.path import ALPHAS, RATIOS, Fold
+from chemosolve.fllr.solver import MAX_ROUNDS, Solution, Solver
+from chemosolve.linear import Affine, softmax
+from chemosolve.targets import Targets
+from chemosolve.validation.paths import follow
+
+
+@dataclass(frozen=True)
+class PenaltyPath:
+    classes: Any
+    lams: Floats  # (steps,) descending
+    coefs: Floats  # (steps, 1 or classes, channels)
+    intercepts: Floats  # (steps, 1 or classes)
+    dual_gaps: Floats  # (steps,)
+
+
+@dataclass(frozen=True)
+class _Problem:
+    X: Floats
+    classes: Any
+    labels: Labels  # a row of weight 0 is left out of every fit
+    gaps: Ints | None
+
+    def rows(self, rows: Ints) -> tuple[Floats, Labels]:
+        rows = rows[self.labels.weights[rows] > 0]
+        if np.array_equal(rows, np.arange(len(self.X))):
+            return self.X, self.labels
+        return self.X[rows], Labels(self.labels.codes[rows], self.labels.weights[rows])
+
+    def solver(self, alpha: float) -> Solver:
+        X, labels = self.rows(np.arange(len(self.X)))
+        return Solver(make_design(X, self.gaps), labels, alpha)
+
+
+class _Base(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    tol: float
+    max_iter: int
+    class_weight: Any
+    gaps: Any
+
+    def decision_function(self, X: Any) -> Floats:
+        """Log odds of the second class, shape (n,); or with more classes their scores, shape (n, classes)."""
+        scores = self._scores(X)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict_proba(self, X: Any) -> Floats:
+        return softmax(self._scores(X))
+
+    def predict(self, X: Any) -> Any:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _scores(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return Affine(self.coef_, self.intercept_)(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def _problem(self, X: Any, y: Any, sample_weight: Any) -> _Problem:
+        checks.number("tol", self.tol)
+        checks.count("max_iter", self.max_iter)
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        classes, codes = checks.encode_classes(y)
+        weights = np.ones(len(y)) if sample_weight is None else np.array(sample_weight, dtype=float)
+        if weights.shape != y.shape or not np.all(np.isfinite(weights) & (weights >= 0)):
+            raise DataError(f"sample_weight must hold {len(y)} finite numbers, none of them negative")
+        if self.class_weight is not None and np.bincount(codes, weights).all():
+            weights *= compute_class_weight(self.class_weight, classes=classes, y=y, sample_weight=weights)[codes]
+        totals = np.bincount(codes, weights)
+        if not np.all(totals > 0):
+            raise DataError(f"the weights of class {classes[np.argmin(totals)]} must not all be zero")
+        return _Problem(X, classes, Labels(codes, weights), self._checked_gaps(X.shape[1]))
+
+    def _checked_gaps(self, n_channels: int) -> Ints | None:
+        gaps = np.asarray([] if self.gaps is None else self.gaps)
+        if gaps.size == 0:
+            return None
+        if gaps.dtype.kind not in "iu" or gaps.ndim != 1 or gaps.min() < 1 or gaps.max() >= n_channels:
+            raise DataError(f"gaps must list channel indices from 1 to {n_channels - 1}, not {self.gaps!r}")
+        return gaps
+
+    def _solve(self, solver: Solver, lam: float) -> Solution:
+        solution = solver.solve(lam, self.tol, self.max_iter)
+        if not solution.converged:
+            message = (
+                f"FLLR stopped at a relative duality gap of {solution.dual_gap:.2g} after {solution.rounds} "
+                f"rounds, short of tol={self.tol:g} (lam={lam:g}); raise max_iter, tol or lam"
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return solution
+
+    def _keep(self, problem: _Problem, solver: Solver, solution: Solution) -> Self:
+        self.classes_, self.coef_, self.intercept_ = problem.classes, solution.coef, solution.intercept
+        self.objective_, self.dual_gap_, self.n_iter_ = solution.objective, solution.dual_gap, solution.rounds
+        self.lam_max_ = solver.lam_max
+        return self
+
+
+class FusedLassoLogistic(_Base):
+    """Logistic regression whose coefficients are sparse and constant over windows of neighbouring channels.
+
+    Minimises sum_i w_i logloss_i + lam * (alpha * |b|_1 + (1 - alpha) * |Db|_1) with a free intercept
+    (Yu et al. 2015, equation 3). More than two classes use the multinomial loss. X is used as given.
+
+    Parameters
+    ----------
+    lam : float > 0
+        Strength of the penalty. From `lam_max_` upwards, every coefficient is zero.
+    alpha : float in (0, 1]
+        Share of the penalty on sparsity; the rest is on fusion. 1 is the lasso.
+    tol : float > 0
+        Duality gap to reach, relative to the objective. Falling short raises a ConvergenceWarning.
+    max_iter : int
+        Limit on Newton rounds.
+    class_weight : dict, "balanced" or None
+    gaps : list of int or None
+        Channels that are not fused with the one before them, such as the first after an excluded region.
+
+    Attributes
+    ----------
+    coef_ : (1, channels) for two classes, else (classes, channels). Zeros and fused values are exact.
+    intercept_, classes_, objective_, dual_gap_, lam_max_, n_iter_
+    """
+
+    def __init__(
+        self,
+        lam: float = 1.0,
+        alpha: float = 0.5,
+        *,
+        tol: float = 1e-6,
+        max_iter: int = MAX_ROUNDS,
+        class_weight: Any = None,
+        gaps: Sequence[int] | None = None,
+    ) -> None:
+        self.lam, self.alpha, self.tol, self.max_iter = lam, alpha, tol, max_iter
+        self.class_weight, self.gaps = class_weight, gaps
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        lam, alpha = checks.number("lam", self.lam), checks.number("alpha", self.alpha, at_most=1)
+        problem = self._problem(X, y, sample_weight)
+        solver = problem.solver(alpha)
+        return self._keep(problem, solver, self._solve(solver, lam))
+
+    def path(
+        self, X: Any, y: Any, sample_weight: Any = None, *, lams: Any = 50, min_ratio: float = 0.01
+    ) -> PenaltyPath:
+        """Warm-started fits at the given `lams`, or at that many from lam_max down to `min_ratio` of it.
+
+        The estimator's own `lam` is ignored, and the estimator is left as it was.
+        """
+        problem = type(self)(**self.get_params())._problem(X, y, sample_weight)
+        solver = problem.solver(checks.number("alpha", self.alpha, at_most=1))
+        if np.ndim(lams) == 0:
+            ratios = np.geomspace(1, checks.number("min_ratio", min_ratio, at_most=1), checks.count("lams", lams))
+            lams = solver.lam_max * ratios
+        else:
+            lams = _descending(lams)
+        solutions = [self._solve(solver, lam) for lam in lams]
+        return PenaltyPath(
+            problem.classes,
+            lams,
+            np.array([solution.coef for solution in solutions]),
+            np.array([solution.intercept for solution in solutions]),
+            np.array([solution.dual_gap for solution in solutions]),
+        )
+
+
+class FusedLassoLogisticCV(_Base):
+    """FusedLassoLogistic with `lam` and `alpha` chosen by the cross-validated Brier score.
+
+    Parameters
+    ----------
+    lams : list of float or None
+        Candidates, scaled in each fold by its share of the weight. None is 25 from lam_max to lam_max / 1000.
+    alphas : list of float in (0, 1]
+    cv : int or scikit-learn splitter
+        An int gives seeded, stratified folds that keep the `groups` of `fit` whole.
+    n_jobs : int or None
+        Threads, each with one BLAS thread; -1 is one per core.
+    tol, max_iter, class_weight, gaps : as in FusedLassoLogistic
+
+    Attributes
+    ----------
+    lam_, alpha_ : the choice
+    scores_ : (alphas, lams) held-out Brier scores, strongest penalty first
+    The others are those of FusedLassoLogistic.
+    """
+
+    def __init__(
+        self,
+        lams: Sequence[float] | None = None,
+        alphas: Sequence[float] = ALPHAS,
+        *,
+        cv: Any = 5,
+        n_jobs: int | None = -1,
+        tol: float = 1e-6,
+        max_iter: int = MAX_ROUNDS,
+        class_weight: Any = None,
+        gaps: Sequence[int] | None = None,
+    ) -> None:
+        self.lams, self.alphas, self.cv, self.n_jobs = lams, alphas, cv, n_jobs
+        self.tol, self.max_iter, self.class_weight, self.gaps = tol, max_iter, class_weight, gaps
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        alphas = checks.numbers("alphas", self.alphas, at_most=1)
+        relative = self.lams is None
+        lams = RATIOS if relative else _descending(self.lams)
+        problem = self._problem(X, y, sample_weight)
+        codes, weights = problem.labels
+        targets = Targets.of_classes(codes, len(problem.classes))
+
+        def weighted_losses(split: tuple[Ints, Ints]) -> Floats:
+            train, test = split
+            X_train, labels = problem.rows(train)
+            fold, X_test = Fold(X_train, labels, len(problem.classes), problem.gaps), problem.X[test]
+            scaled = lams if relative else lams * labels.weights.sum() / weights.sum()
+            paths = (fold.path(X_test, alpha, scaled, relative=relative) for alpha in alphas)
+            probabilities = np.array([follow(path, len(lams), targets[test]) for path in paths])
+            return targets[test].loss(probabilities) @ weights[test]
+
+        splits = checks.make_splits(self.cv, problem.X, problem.classes[codes], codes, groups)
+        with parallel.threads(self.n_jobs) as run:
+            self.scores_ = np.sum(run(weighted_losses, splits), axis=0)
+        self.scores_ /= sum(weights[test].sum() for _, test in splits)
+        which_alpha, step = np.unravel_index(np.argmin(self.scores_), self.scores_.shape)
+        self.alpha_ = float(alphas[which_alpha])
+        solver = problem.solver(self.alpha_)
+        self.lam_ = float(lams[step] * (solver.lam_max if relative else 1.0))
+        return self._keep(problem, solver, self._solve(solver, self.lam_))
+
+
+def _descending(lams: Any) -> Floats:
+    return np.sort(checks.numbers("lams", lams))[::-1]

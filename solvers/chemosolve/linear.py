@@ -1,0 +1,29 @@
+"""What every fit here comes down to when it is used: an affine map."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chemosolve.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Affine:
+    coef: Floats  # (outputs, inputs)
+    intercept: Floats  # (outputs,)
+
+    def __call__(self, X: Any) -> Floats:
+        """Rows of inputs, dense or sparse, to rows of outputs."""
+        return np.asarray(X @ self.coef.T + self.intercept)
+
+    def after(self, first: "Affine") -> "Affine":
+        return Affine(self.coef @ first.coef, self.coef @ first.intercept + self.intercept)
+
+
+def softmax(scores: Floats) -> Floats:
+    """Class probabilities for rows of scores. A single column is the log odds of the second of two classes."""
+    if scores.shape[1] == 1:
+        scores = np.concatenate([np.zeros_like(scores), scores], axis=1)
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

@@ -1,0 +1,134 @@
+"""One MSR fit: start from least squares, climb, fix the axes, and read the targets out of the subspace."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from chemosolve.arrays import Floats, Ints
+from chemosolve.errors import DataError
+from chemosolve.linear import Affine, softmax
+from chemosolve.msr.ascent import Ascent, Summit
+from chemosolve.msr.objective import DOUBLE_PRECISION_ROWS, Summation, by_pairs, by_sweep, can_sweep
+from chemosolve.msr.spaces import Space
+from chemosolve.targets import Targets
+
+TOL = 1e-9
+MAX_ITER = 1000
+EXACT_ROWS = 20_000  # beyond it, the pair loop ends on blocks of _FINE_BLOCK rows
+_FINE_BLOCK = 4096
+_COARSE_BLOCK = 512
+_ROUGH_TOL = 1e-6
+_FILLER_SIZE = 0.3  # of the first axis, for the axes that least squares does not provide
+_NEGLIGIBLE = 1e-10
+_MIN_CLASS_SPREAD = 1e-4  # of the total variance: classes that collapse to points keep finite scores
+
+
+class Effort(Enum):
+    LEAST_SQUARES = "the starting point alone"
+    ROUGH = "enough to compare ridges"
+    FULL = "to the tolerance"
+
+
+@dataclass(frozen=True)
+class Subspace:
+    projection: Affine  # inputs to coordinates
+    readout: Affine  # coordinates to targets, by least squares (equation 6)
+    discriminant: Affine | None  # coordinates to class scores
+    correlation: float
+    iterations: int
+    converged: bool
+
+    def predict(self, X: Any) -> Floats:
+        """Rows of targets, or of class probabilities."""
+        coordinates = self.projection(X)
+        return self.readout(coordinates) if self.discriminant is None else softmax(self.discriminant(coordinates))
+
+
+def solve(
+    space: Space,
+    targets: Targets,
+    n_axes: int,
+    ridge: float,
+    effort: Effort = Effort.FULL,
+    tol: float = TOL,
+    max_iter: int = MAX_ITER,
+) -> Subspace:
+    if not space.variance > 0:
+        raise DataError("every column is constant, so there is nothing to project")
+    regress, columns = space.regression(ridge), targets.standardised()
+
+    def smooth(pseudo_targets: Floats) -> Floats:
+        return space.project(regress(pseudo_targets))
+
+    summit, iterations = Summit(_start(smooth, columns, n_axes), np.nan, 0, converged=True), 0
+    if effort is not Effort.LEAST_SQUARES and columns.any():
+        ascent = Ascent(smooth, penalised=ridge > 0)
+        for summation, stage_tol in _stages(targets, n_axes, effort, tol):
+            summit = ascent.climb(summit.vector, summation, stage_tol, max_iter)
+            iterations += summit.iterations
+
+    pseudo_targets, points = summit.vector
+    frame = _principal_frame(points, columns)
+    coordinates = (frame @ points).T
+    means = targets.values.mean(axis=0)
+    readout = np.linalg.lstsq(coordinates, targets.values - means, rcond=np.sqrt(_NEGLIGIBLE))[0]
+    return Subspace(
+        space.projection(frame @ regress(pseudo_targets)),
+        Affine(readout.T, means),
+        None if targets.codes is None else _discriminant(coordinates, targets.values, targets.codes),
+        summit.correlation,
+        iterations,
+        summit.converged,
+    )
+
+
+def _stages(targets: Targets, n_axes: int, effort: Effort, tol: float) -> list[tuple[Summation, float]]:
+    n, tol = len(targets.values), tol if effort is Effort.FULL else _ROUGH_TOL
+    if can_sweep(targets, n_axes):
+        return [(by_sweep(targets), tol)]
+    if n <= DOUBLE_PRECISION_ROWS:
+        return [(by_pairs(targets, n if effort is Effort.FULL else _COARSE_BLOCK), tol)]
+    tol = max(tol, _ROUGH_TOL)  # near the noise of single precision, and far below that of sampling
+    coarse = (by_pairs(targets, _COARSE_BLOCK), tol)
+    if effort is Effort.ROUGH:
+        return [coarse]
+    return [coarse, (by_pairs(targets, n if n <= EXACT_ROWS else _FINE_BLOCK), tol)]
+
+
+def _start(smooth: Callable[[Floats], Floats], columns: Floats, n_axes: int) -> Floats:
+    """The best-explained combinations of the targets, then seeded noise: a zero axis has no gradient."""
+    fitted = np.stack([columns, smooth(columns)])
+    explained, mixes = np.linalg.eigh(fitted[0] @ fitted[1].T)
+    useful = np.flatnonzero(explained > _NEGLIGIBLE * max(explained[-1], _NEGLIGIBLE))[::-1][:n_axes]
+    start = mixes[:, useful].T @ fitted
+    if len(useful) == n_axes:
+        return start
+    noise = np.random.default_rng(0).standard_normal((n_axes - len(useful), columns.shape[1]))
+    noise -= noise.mean(axis=1, keepdims=True)
+    filler = np.stack([noise, smooth(noise)])
+    if len(useful):
+        filler *= _FILLER_SIZE * np.linalg.norm(start[1, 0]) / np.linalg.norm(filler[1], axis=1, keepdims=True)
+    return np.concatenate([start, filler], axis=1)
+
+
+def _principal_frame(points: Floats, columns: Floats) -> Floats:
+    """Rotation and scale are free. Axes become uncorrelated, widest first, with a total variance of 1, and
+    each rises with the target that it follows most closely (the later one, in a tie)."""
+    spread, rotation = np.linalg.eigh(points @ points.T / points.shape[1])
+    frame = rotation.T[::-1] / np.sqrt(spread.sum())
+    agreement = frame @ points @ columns.T
+    closest = np.argmax(np.abs(agreement) * (1 + 1e-6 * np.arange(len(columns))), axis=1)
+    return np.where(agreement[np.arange(len(frame)), closest] < 0, -1.0, 1.0)[:, None] * frame
+
+
+def _discriminant(coordinates: Floats, indicators: Floats, codes: Ints) -> Affine:
+    """Linear discriminant analysis. A class with no rows gets a prior of nearly nothing."""
+    counts = np.maximum(indicators.sum(axis=0), _NEGLIGIBLE)
+    centres = indicators.T @ coordinates / counts[:, None]
+    deviations = coordinates - centres[codes]
+    within = deviations.T @ deviations / len(codes) + _MIN_CLASS_SPREAD * np.eye(coordinates.shape[1])
+    coef = np.linalg.solve(within, centres.T).T
+    return Affine(coef, np.log(counts / len(codes)) - 0.5 * np.sum(coef * centres, axis=1))

@@ -1,0 +1,40 @@
+"""What a model should predict: numbers, or classes that are all equally far apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chemosolve.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Targets:
+    values: Floats  # (N, targets); class indicators for classes
+    codes: Ints | None = None  # (N,) for classes
+
+    @classmethod
+    def of_classes(cls, codes: Ints, n_classes: int) -> "Targets":
+        return cls(np.eye(n_classes)[codes], codes)
+
+    def __getitem__(self, rows: Ints) -> "Targets":
+        return Targets(self.values[rows], None if self.codes is None else self.codes[rows])
+
+    @property
+    def default_axes(self) -> int:
+        return self.values.shape[1] - (self.codes is not None)
+
+    @property
+    def units(self) -> Floats:
+        """What each column is measured in, so that several targets count equally."""
+        if self.codes is not None:
+            return np.ones(self.values.shape[1])
+        spread = self.values.std(axis=0)
+        return np.where(spread > 0, spread, 1.0)
+
+    def loss(self, predictions: Floats) -> Floats:
+        """Each row's squared error, which for probabilities is the Brier score. Leading axes are kept."""
+        return np.asarray((((predictions - self.values) / self.units) ** 2).sum(axis=-1))
+
+    def standardised(self) -> Floats:
+        """(targets, N), centred."""
+        return np.ascontiguousarray(((self.values - self.values.mean(axis=0)) / self.units).T)

@@ -1,0 +1,1 @@
+"""Folds, tuning, metrics, conformal calibration and the applicability domain."""
