@@ -7,3 +7,7 @@ class DataError(ValueError):
 
 class ConvergenceError(RuntimeError):
     """A solver stopped short of its tolerance."""
+
+
+class StoredModelError(RuntimeError):
+    """A stored model cannot be trusted to answer as it did."""

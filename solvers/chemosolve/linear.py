@@ -17,13 +17,21 @@ class Affine:
         """Rows of inputs, dense or sparse, to rows of outputs."""
         return np.asarray(X @ self.coef.T + self.intercept)
 
+    def row_by_row(self, X: Any) -> Floats:
+        """The same, but a row's result does not depend, even in its last bit, on the rows that come with it."""
+        return np.asarray(np.matvec(self.coef, X) + self.intercept) if isinstance(X, np.ndarray) else self(X)
+
+    @staticmethod
+    def stack(maps: "list[Affine]") -> "Affine":
+        return Affine(np.vstack([one.coef for one in maps]), np.concatenate([one.intercept for one in maps]))
+
     def after(self, first: "Affine") -> "Affine":
         return Affine(self.coef @ first.coef, self.coef @ first.intercept + self.intercept)
 
 
 def softmax(scores: Floats) -> Floats:
     """Class probabilities for rows of scores. A single column is the log odds of the second of two classes."""
-    if scores.shape[1] == 1:
-        scores = np.concatenate([np.zeros_like(scores), scores], axis=1)
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    if scores.shape[-1] == 1:
+        scores = np.concatenate([np.zeros_like(scores), scores], axis=-1)
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))

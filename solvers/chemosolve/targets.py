@@ -31,9 +31,9 @@ class Targets:
         spread = self.values.std(axis=0)
         return np.where(spread > 0, spread, 1.0)
 
-    def loss(self, predictions: Floats) -> Floats:
+    def loss(self, predictions: Floats, units: Floats | float = 1.0) -> Floats:
         """Each row's squared error, which for probabilities is the Brier score. Leading axes are kept."""
-        return np.asarray((((predictions - self.values) / self.units) ** 2).sum(axis=-1))
+        return np.asarray((((predictions - self.values) / units) ** 2).sum(axis=-1))
 
     def standardised(self) -> Floats:
         """(targets, N), centred."""

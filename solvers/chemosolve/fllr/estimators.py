@@ -228,11 +228,14 @@ class FusedLassoLogisticCV(_Base):
         def weighted_losses(split: tuple[Ints, Ints]) -> Floats:
             train, test = split
             X_train, labels = problem.rows(train)
-            fold, X_test = Fold(X_train, labels, len(problem.classes), problem.gaps), problem.X[test]
+            fold = Fold(make_design(X_train, problem.gaps), *labels, len(problem.classes))
+            X_test, truth = problem.X[test], targets[test]
             scaled = lams if relative else lams * labels.weights.sum() / weights.sum()
-            paths = (fold.path(X_test, alpha, scaled, relative=relative) for alpha in alphas)
-            probabilities = np.array([follow(path, len(lams), targets[test]) for path in paths])
-            return targets[test].loss(probabilities) @ weights[test]
+            lines = (
+                follow((truth.loss(softmax(stop.scores(X_test))) * weights[test] for stop in path), len(lams))
+                for path in (fold.path(alpha, scaled, relative) for alpha in alphas)
+            )
+            return np.array([line.sum(axis=1) for line in lines])
 
         splits = checks.make_splits(self.cv, problem.X, problem.classes[codes], codes, groups)
         with parallel.threads(self.n_jobs) as run:

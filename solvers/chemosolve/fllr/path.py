@@ -1,41 +1,53 @@
 """Warm-started paths of penalties, as cross-validation follows them."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from chemosolve.arrays import Floats, Ints
-from chemosolve.fllr.design import make_design
+from chemosolve.fllr.design import Design
 from chemosolve.fllr.loss import Labels
 from chemosolve.fllr.solver import Solver
-from chemosolve.linear import Affine, softmax
+from chemosolve.linear import Affine
 
 ALPHAS = (0.02, 0.2)
 RATIOS = np.geomspace(1.0, 1e-3, 25)  # of lam_max
 _VALIDATION_TOL = 1e-3  # probabilities are then far more precise than a held-out score can tell
+_ABSENT = -1e3  # the score of a class without training rows
+
+
+@dataclass(frozen=True)
+class Stop:
+    lam: float
+    scores: Affine  # one row for every class
+    dual_gap: float
 
 
 class Fold:
     """Training rows, which may lack some of the classes."""
 
-    def __init__(self, X: Floats, labels: Labels, n_classes: int, gaps: Ints | None = None) -> None:
-        self._present, codes = np.unique(labels.codes, return_inverse=True)
-        self._design, self._labels = make_design(X, gaps), Labels(codes, labels.weights)
-        self._n_classes = n_classes
+    def __init__(self, design: Design, codes: Ints, weights: Floats, n_classes: int) -> None:
+        self._present, codes = np.unique(codes, return_inverse=True)
+        self._design, self._labels, self._n_classes = design, Labels(codes, weights), n_classes
 
     def path(
-        self, held_out: Floats, alpha: float, lams: Floats, *, relative: bool, ridge: float = 0.0
-    ) -> Iterator[Floats]:
-        """Class probabilities of the `held_out` rows at each of `lams`, which may be `relative` to lam_max."""
+        self, alpha: float, lams: Floats, relative: bool, ridge: float = 0.0, tol: float = _VALIDATION_TOL
+    ) -> Iterator[Stop]:
+        """The fit at each of `lams`, which may be `relative` to lam_max. Ends at one that does not converge."""
         if len(self._present) == 1:
-            yield self._for_all_classes(np.ones((len(held_out), 1)))
+            yield Stop(0.0, self._for_all_classes(np.zeros((1, len(self._design.means))), np.zeros(1)), 0.0)
             return
         solver = Solver(self._design, self._labels, alpha, ridge)
-        for lam in solver.lam_max * lams if relative else lams:
-            solution = solver.solve(lam, _VALIDATION_TOL)
-            yield self._for_all_classes(softmax(Affine(solution.coef, solution.intercept)(held_out)))
+        for lam in (solver.lam_max * lams if relative else lams).tolist():
+            solution = solver.solve(lam, tol)
+            if not solution.converged:
+                return
+            yield Stop(lam, self._for_all_classes(solution.coef, solution.intercept), solution.dual_gap)
 
-    def _for_all_classes(self, probabilities: Floats) -> Floats:
-        padded = np.zeros((len(probabilities), self._n_classes))
-        padded[:, self._present] = probabilities
-        return padded
+    def _for_all_classes(self, coef: Floats, intercept: Floats) -> Affine:
+        scores = Affine(np.zeros((self._n_classes, coef.shape[1])), np.full(self._n_classes, _ABSENT))
+        scores.intercept[self._present] = 0.0
+        free = self._present[-len(coef) :]  # of two classes, the first keeps a score of zero
+        scores.coef[free], scores.intercept[free] = coef, intercept
+        return scores

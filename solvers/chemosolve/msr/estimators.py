@@ -17,12 +17,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from chemosolve import checks, parallel
 from chemosolve.arrays import Floats, Ints
 from chemosolve.errors import DataError
-from chemosolve.msr.path import CAUTION, RATIOS, ridge_path
+from chemosolve.msr.path import CAUTION, RATIOS, TEMPERATURES, path_losses, ridges
 from chemosolve.msr.relevance import pair_relevance, relevance
 from chemosolve.msr.solver import MAX_ITER, TOL, solve
 from chemosolve.msr.spaces import space_of
 from chemosolve.targets import Targets
-from chemosolve.validation.paths import follow, simplest_within_noise
+from chemosolve.validation.paths import simplest_within_noise
 
 _ARRAY = {"accept_sparse": "csr", "dtype": np.float64}
 _TUNING_ROWS = 20_000  # plus _TUNING_ROWS_PER_COLUMN for each column
@@ -78,33 +78,35 @@ class _Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  
         if self.n_components is not None and n_axes > X.shape[1]:
             raise DataError(f"n_components={n_axes} is more than the n_features={X.shape[1]} of X")
         tol, space = checks.number("tol", self.tol), space_of(X)
+        if not space.variance > 0:
+            raise DataError("every column is constant, so there is nothing to project")
         if self.ridge is None:
-            self.ridge_ = space.variance * self._validated_ratio(X, y, targets, n_axes, groups)
+            temperature, step = self._cross_validate(X, y, targets, n_axes, groups)
+            self.ridge_ = float(ridges(space, targets, RATIOS)[step])
         else:
-            self.ridge_ = checks.number("ridge", self.ridge, zero=True)
-        self.subspace_ = solve(space, targets, n_axes, self.ridge_, tol=tol, max_iter=max_iter)
+            temperature, self.ridge_ = 1.0, checks.number("ridge", self.ridge, zero=True)
+        self.subspace_ = solve(space, targets, n_axes, self.ridge_, tol=tol, max_iter=max_iter).tempered(temperature)
         self.correlation_, self.n_iter_ = self.subspace_.correlation, self.subspace_.iterations
         if not self.subspace_.converged:
             message = f"MSR stopped after {self.n_iter_} iterations, short of tol={tol:g}; raise max_iter or tol"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return self
 
-    def _validated_ratio(self, X: Any, y: Any, targets: Targets, n_axes: int, groups: Any) -> float:
+    def _cross_validate(self, X: Any, y: Any, targets: Targets, n_axes: int, groups: Any) -> tuple[float, int]:
+        """The temperature of class scores, and the step of the ridge."""
         strata = np.zeros(len(y), dtype=np.int64) if targets.codes is None else targets.codes
         splits = checks.make_splits(self.cv, X, y, strata, groups)
-        # The best ridge falls as 1 / N, so with rows to spare a sample of them finds it.
-        share = min(1.0, (_TUNING_ROWS + _TUNING_ROWS_PER_COLUMN * X.shape[1]) / len(y))
-        sampled = np.random.default_rng(0).random(len(y)) < share
+        sampled = np.random.default_rng(0).random(len(y)) * len(y) < _TUNING_ROWS + _TUNING_ROWS_PER_COLUMN * X.shape[1]
 
-        def losses(split: tuple[Ints, Ints]) -> Floats:
+        def fold_losses(split: tuple[Ints, Ints]) -> Floats:
             train, test = (rows[sampled[rows]] for rows in split)
-            space = space_of(X[train])
-            path = ridge_path(space, targets[train], n_axes, X[test], space.variance * RATIOS)
-            return targets[test].loss(follow(path, len(RATIOS)))
+            space, known = space_of(X[train]), targets[train]
+            return path_losses(space, known, n_axes, ridges(space, known, RATIOS), X[test], targets[test])
 
         with parallel.threads(self.n_jobs) as run:
-            step = simplest_within_noise(np.concatenate(run(losses, splits), axis=1), CAUTION)
-        return float(RATIOS[step] * share)
+            losses = np.concatenate(run(fold_losses, splits), axis=-1)
+        line = int(losses.mean(axis=2).min(axis=1).argmin())
+        return float(TEMPERATURES[line]), simplest_within_noise(losses[line], CAUTION)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -166,7 +168,8 @@ class MSRClassifier(ClassifierMixin, _Base):  # type: ignore[misc]
     """MSR for classes, which are all equally far apart, with linear discriminant analysis in the subspace.
 
     Parameters and attributes are those of MSR, plus `classes_`. `n_components=None` is one less than the
-    number of classes.
+    number of classes. Cross-validation also calibrates the probabilities; with a given `ridge` they are those
+    of the training rows' own scatter, which is too confident when columns are many.
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:

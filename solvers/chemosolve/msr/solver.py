@@ -1,14 +1,14 @@
 """One MSR fit: start from least squares, climb, fix the axes, and read the targets out of the subspace."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
 import numpy as np
 
 from chemosolve.arrays import Floats, Ints
-from chemosolve.errors import DataError
+from chemosolve.errors import ConvergenceError
 from chemosolve.linear import Affine, softmax
 from chemosolve.msr.ascent import Ascent, Summit
 from chemosolve.msr.objective import DOUBLE_PRECISION_ROWS, Summation, by_pairs, by_sweep, can_sweep
@@ -46,6 +46,17 @@ class Subspace:
         coordinates = self.projection(X)
         return self.readout(coordinates) if self.discriminant is None else softmax(self.discriminant(coordinates))
 
+    def tempered(self, temperature: float) -> "Subspace":
+        """With class scores divided by `temperature`."""
+        if self.discriminant is None:
+            return self
+        return replace(self, discriminant=Affine(self.discriminant.coef / temperature, self.discriminant.intercept / temperature))
+
+    def require_converged(self) -> "Subspace":
+        if not self.converged:
+            raise ConvergenceError("MSR did not reach its tolerance; give a larger ridge, or fewer axes")
+        return self
+
 
 def solve(
     space: Space,
@@ -56,15 +67,14 @@ def solve(
     tol: float = TOL,
     max_iter: int = MAX_ITER,
 ) -> Subspace:
-    if not space.variance > 0:
-        raise DataError("every column is constant, so there is nothing to project")
     regress, columns = space.regression(ridge), targets.standardised()
 
     def smooth(pseudo_targets: Floats) -> Floats:
         return space.project(regress(pseudo_targets))
 
     summit, iterations = Summit(_start(smooth, columns, n_axes), np.nan, 0, converged=True), 0
-    if effort is not Effort.LEAST_SQUARES and columns.any():
+    # The rows of a small fold can be all alike, in their targets or in their columns.
+    if effort is not Effort.LEAST_SQUARES and columns.any() and summit.vector[1].any():
         ascent = Ascent(smooth, penalised=ridge > 0)
         for summation, stage_tol in _stages(targets, n_axes, effort, tol):
             summit = ascent.climb(summit.vector, summation, stage_tol, max_iter)
@@ -109,7 +119,7 @@ def _start(smooth: Callable[[Floats], Floats], columns: Floats, n_axes: int) -> 
     noise = np.random.default_rng(0).standard_normal((n_axes - len(useful), columns.shape[1]))
     noise -= noise.mean(axis=1, keepdims=True)
     filler = np.stack([noise, smooth(noise)])
-    if len(useful):
+    if len(useful):  # then the columns vary, and the noise has a fit
         filler *= _FILLER_SIZE * np.linalg.norm(start[1, 0]) / np.linalg.norm(filler[1], axis=1, keepdims=True)
     return np.concatenate([start, filler], axis=1)
 
@@ -118,7 +128,7 @@ def _principal_frame(points: Floats, columns: Floats) -> Floats:
     """Rotation and scale are free. Axes become uncorrelated, widest first, with a total variance of 1, and
     each rises with the target that it follows most closely (the later one, in a tie)."""
     spread, rotation = np.linalg.eigh(points @ points.T / points.shape[1])
-    frame = rotation.T[::-1] / np.sqrt(spread.sum())
+    frame = rotation.T[::-1] / (np.sqrt(spread.sum()) or 1.0)
     agreement = frame @ points @ columns.T
     closest = np.argmax(np.abs(agreement) * (1 + 1e-6 * np.arange(len(columns))), axis=1)
     return np.where(agreement[np.arange(len(frame)), closest] < 0, -1.0, 1.0)[:, None] * frame

@@ -1,28 +1,33 @@
-"""Paths of held-out predictions, from the strongest regularisation to the weakest, and where to stop."""
+"""Held-out losses along a path from the strongest regularisation to the weakest, and where to stop."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
 from chemosolve.arrays import Floats
-from chemosolve.targets import Targets
+from chemosolve.errors import ConvergenceError
 
 _PATIENCE = 6  # steps without a better score
 _PATIENT_BELOW = 40  # held-out rows; the score of fewer is too noisy to give up on
+_CLEARLY_WORSE = 1.05
 
 
-def follow(path: Iterable[Floats], length: int, held_out: Targets | None = None) -> Floats:
-    """Stack a path as (length, rows, outputs). Where it ends early or overfits, its last step is repeated."""
-    steps, best, since_best = [], np.inf, 0
-    for predictions in path:
-        steps.append(predictions)
-        if held_out is not None and len(predictions) >= _PATIENT_BELOW:
-            loss = held_out.loss(predictions).sum()
-            best, since_best = (loss, 0) if loss < best else (best, since_best + 1)
-            # Nothing is given up before it has begun to fit.
-            if since_best >= _PATIENCE and len(steps) > since_best + 1:
-                break
-    return np.stack(steps + steps[-1:] * (length - len(steps)))
+def follow(path: Iterable[Floats], length: int) -> Floats:
+    """Stack each step's losses, (..., rows), as (..., steps, rows).
+
+    Where the path ends early, or has long been overfitting, its last step stands for the rest.
+    """
+    steps: list[Floats] = []
+    best, since_best = np.inf, 0
+    for losses in path:
+        steps.append(losses)
+        loss = losses.sum(axis=-1).min()
+        best, since_best = (loss, 0) if loss < best else (best, since_best + 1)
+        if since_best >= _PATIENCE and loss > _CLEARLY_WORSE * best and losses.shape[-1] >= _PATIENT_BELOW:
+            break
+    if not steps:
+        raise ConvergenceError("the solver did not reach its tolerance; regularise more, or scale the columns")
+    return np.stack(steps + steps[-1:] * (length - len(steps)), axis=-2)
 
 
 def simplest_within_noise(losses: Floats, tolerance: float) -> int:

@@ -1,0 +1,1 @@
+"""A fitted model as it is stored and served. Predicting needs NumPy and SciPy, and RDKit for structures."""

@@ -1,0 +1,112 @@
+"""The model card: what a model was trained on, what was chosen, and how well it does out of sample."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from chemosolve.model.evaluation import Scores
+from chemosolve.records import Record
+from chemosolve.samples import Kind
+from chemosolve.spectra.steps import Step
+from chemosolve.validation.metrics import Figures, PerTarget
+
+Method = Literal["fllr", "msr"]
+
+
+class Choices(Record):
+    """The options in force, whether given or chosen by cross-validation."""
+
+    lam: float | None = None
+    alpha: float | None = None
+    n_components: int | None = None
+    ridge: PerTarget | None = None
+    kernel: bool | None = None
+    preprocessing: list[Step]
+    exclude: list[list[float]]
+    confidence: float
+    seed: int
+
+
+class Skipped(Record):
+    row: int
+    id: str | None
+    reason: str
+
+
+class Conflict(Record):
+    """One structure, measured more than once with different results."""
+
+    smiles: str
+    ids: list[str]
+    measured: list[str | PerTarget]
+
+
+class TrainingData(Record):
+    kind: Kind
+    rows: int
+    independent_samples: int
+    columns: int
+    axis_range: list[float] | None = None
+    axis_unit: str | None = None
+    names: list[str] | None = None
+    classes: list[str] | None = None
+    target_names: list[str] | None = None
+    skipped: list[Skipped]
+    conflicts: list[Conflict] | None = None
+
+
+class PermutationTest(Record):
+    permutations: int
+    p_value: float
+
+
+class Validation(Scores):
+    """Out-of-sample figures from nested cross-validation."""
+
+    scheme: str
+    better_than_chance: bool
+    baselines: dict[str, Figures]
+    """Other methods, tuned and scored on the same folds."""
+    scaffold: "ScaffoldValidation | None" = None
+    permutation_test: PermutationTest | None = None
+
+
+class ScaffoldValidation(Figures):
+    """The same, with all compounds of a Murcko scaffold in one fold."""
+
+    scaffolds: int
+    baselines: dict[str, Figures]
+
+
+class Window(Record):
+    """Each point from `start` to `end` adds `coefficient` times its preprocessed value to the score of `label`."""
+
+    label: str
+    start: float
+    end: float
+    coefficient: float
+    selection_frequency: float
+    """The share of the validation folds whose own model points the same way somewhere in this window."""
+
+
+class Relevance(Record):
+    name: str
+    relevance: float
+
+
+class PairRelevance(Record):
+    names: list[str]
+    relevance: float
+
+
+class Card(Record):
+    method: Method
+    options: Choices
+    data: TrainingData
+    validation: Validation
+    notes: list[str] = Field(description="What a reader of the figures should know.")
+    dual_gap: float | None = None
+    windows: list[Window] | None = None
+    correlation: float | None = Field(None, description="MSR's objective on the training rows.")
+    relevance: list[Relevance] | None = None
+    pair_relevance: list[PairRelevance] | None = None

@@ -1,0 +1,59 @@
+"""What a model says about one row."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["ok", "inconclusive", "outside_domain", "error"]
+
+
+@dataclass(frozen=True)
+class Driver:
+    """A window's contribution to the log odds of the estimate over the next most probable class."""
+
+    start: float
+    end: float
+    contribution: float
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    id: str | None
+    smiles: str
+    similarity: float
+    measured: str | float | dict[str, float]
+
+
+@dataclass(frozen=True)
+class ClassResult:
+    """`label` is set only when the status is `ok`."""
+
+    id: str | None
+    status: Status
+    label: str | None
+    estimate: str | None
+    probabilities: dict[str, float] | None
+    notes: list[str]
+    error: str | None = None
+    smiles: str | None = None
+    coordinates: list[float] | None = None
+    windows: list[Driver] | None = None
+    neighbours: list[Neighbour] | None = None
+
+
+@dataclass(frozen=True)
+class ValueResult:
+    """`value` is set only when the status is `ok`. Several targets are keyed by name."""
+
+    id: str | None
+    status: Status
+    value: float | dict[str, float] | None
+    estimate: float | dict[str, float] | None
+    interval: list[float] | dict[str, list[float]] | None
+    notes: list[str]
+    error: str | None = None
+    smiles: str | None = None
+    coordinates: list[float] | None = None
+    neighbours: list[Neighbour] | None = None
+
+
+Result = ClassResult | ValueResult

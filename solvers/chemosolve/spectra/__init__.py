@@ -1,0 +1,1 @@
+"""Axes, resampling and preprocessing. See docs/spectra.md."""

@@ -1,0 +1,36 @@
+"""Conversion between the units in which one axis may be given."""
+
+import unicodedata
+
+from chemosolve.arrays import Floats
+from chemosolve.errors import DataError
+
+# Each spelling's quantity, and its size in seconds, nanometres or reciprocal centimetres.
+_UNITS = {
+    spelling: (quantity, size)
+    for quantity, size, spellings in (
+        ("time", 1e-3, "ms msec millisecond milliseconds"),
+        ("time", 1.0, "s sec second seconds"),
+        ("time", 60.0, "min mins minute minutes"),
+        ("time", 3600.0, "h hour hours"),
+        ("wavelength", 1.0, "nm nanometer nanometers nanometre nanometres"),
+        ("wavelength", 1e3, "um \u03bcm micron microns micrometer micrometers micrometre micrometres"),
+        ("wavenumber", 1.0, "cm-1 cm^-1 1/cm /cm wavenumber wavenumbers"),
+    )
+    for spelling in spellings.split()
+}
+
+
+def _identify(unit: str) -> tuple[str, float]:
+    spelling = unicodedata.normalize("NFKC", unit).casefold().replace(" ", "").replace("\u2212", "-")
+    return _UNITS.get(spelling, (spelling, 1.0))
+
+
+def convert(axis: Floats, unit: str, wanted: str) -> Floats:
+    """Returns `axis` itself when the two units are the same."""
+    (quantity, size), (wanted_quantity, wanted_size) = _identify(unit), _identify(wanted)
+    if quantity == wanted_quantity:
+        return axis if size == wanted_size else axis * size / wanted_size
+    if {quantity, wanted_quantity} == {"wavelength", "wavenumber"} and axis.min() > 0:
+        return 1e7 / (axis * size) / wanted_size
+    raise DataError(f"axis_unit: cannot convert {unit!r} to the model's {wanted!r}")

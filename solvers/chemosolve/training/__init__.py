@@ -1,0 +1,1 @@
+"""From samples to a tuned, validated, calibrated model and its card."""

@@ -1,0 +1,78 @@
+"""The validation section of the card, beyond the model's own out-of-fold verdicts."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from chemosolve.arrays import Bools, Floats, Ints
+from chemosolve.model.card import PermutationTest, ScaffoldValidation
+from chemosolve.targets import Targets
+from chemosolve.training.nested import Entrant, Outcome, Progress, cross_validate, portion
+from chemosolve.training.source import Source
+from chemosolve.training.study import Study
+from chemosolve.validation.folds import assign_folds
+from chemosolve.validation.metrics import Figures, class_figures, value_figures
+from chemosolve.validation.replicates import by_first_appearance, join
+
+MAIN = "main"
+_FEWEST_SCAFFOLDS = 5
+
+
+def tuning_sample(folds: Ints, most: int) -> Bools:
+    """At most about `most` rows, equally many from each fold."""
+    chosen = np.zeros(len(folds), dtype=bool)
+    rng, per_fold = np.random.default_rng(0), len(folds) if len(folds) <= most else most // (folds.max() + 1)
+    for fold in range(folds.max() + 1):
+        chosen[rng.permutation(np.flatnonzero(folds == fold))[:per_fold]] = True
+    return chosen
+
+
+def figures(study: Study, out_of_fold: Floats) -> Figures:
+    if study.targets.codes is None:
+        return value_figures(study.targets.values, out_of_fold, study.names)
+    return class_figures(study.targets.codes, out_of_fold.argmax(axis=1), study.groups, study.names)
+
+
+def baseline_figures(study: Study, outcomes: Mapping[str, Outcome]) -> dict[str, Figures]:
+    return {name: figures(study, outcome.out_of_fold) for name, outcome in outcomes.items() if name != MAIN}
+
+
+def by_scaffold(source: Source, entrants: Mapping[str, Entrant], seed: int, progress: Progress) -> ScaffoldValidation | None:
+    if source.scaffolds is None:
+        return None
+    study, groups = source.study, join([source.scaffolds, source.study.groups])
+    if groups.max() + 1 < _FEWEST_SCAFFOLDS:
+        return None
+    folds = assign_folds(study.strata, groups, source.n_folds, seed)
+    outcomes = cross_validate(entrants, study.targets, folds, tuning_sample(folds, source.tuning_rows), progress)
+    return ScaffoldValidation(
+        **dict(figures(study, outcomes[MAIN].out_of_fold)),
+        scaffolds=int(source.scaffolds.max()) + 1,
+        baselines=baseline_figures(study, outcomes),
+    )
+
+
+def permutation_test(
+    source: Source, main: Entrant, folds: Ints, observed: Floats, count: int, seed: int, progress: Progress
+) -> PermutationTest | None:
+    """How often the whole procedure does as well on shuffled targets. Rows of one sample are shuffled as one."""
+    if not count:
+        return None
+    study, rng = source.study, np.random.default_rng(seed)
+    units = by_first_appearance(zip(study.groups.tolist(), map(bytes, study.targets.values), strict=True))
+    leaders, tuned_on = np.unique(units, return_index=True)[1], tuning_sample(folds, source.tuning_rows)
+    as_good = 0
+    for done in range(count):
+        shuffled = study.targets[rng.permutation(leaders)[units]]
+        part = portion(progress, done / count, (done + 1) / count)
+        outcome = cross_validate({MAIN: main}, shuffled, folds, tuned_on, part)[MAIN]
+        as_good += _merit(shuffled, outcome.out_of_fold) >= _merit(study.targets, observed)
+    return PermutationTest(permutations=count, p_value=(as_good + 1) / (count + 1))
+
+
+def _merit(targets: Targets, out_of_fold: Floats) -> float:
+    """Balanced accuracy, or r2 up to a constant."""
+    if targets.codes is None:
+        return -float(targets.loss(out_of_fold, targets.units).mean())
+    right = out_of_fold.argmax(axis=1) == targets.codes
+    return float(np.mean([right[targets.codes == code].mean() for code in np.unique(targets.codes)]))

@@ -1,0 +1,73 @@
+"""The usual methods, which every model is compared with on its own folds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from chemosolve.arrays import Floats
+from chemosolve.linear import Affine
+from chemosolve.msr import path as msr
+from chemosolve.targets import Targets
+from chemosolve.training.learners import Fit, Fllr
+from chemosolve.training.split import Split
+from chemosolve.validation.paths import follow
+
+_MOST_COMPONENTS = 25
+_EXHAUSTED = 1e-22  # of the first component's variance
+
+LASSO = Fllr(alphas=(1.0,), ratios=tuple(np.geomspace(1, 1e-3, 10)), unfused=True)
+ELASTIC_NET = Fllr(alphas=(1.0,), ratios=tuple(np.geomspace(1, 1e-2, 7)), unfused=True, ridge=1.0)
+
+
+def pls_path(X: Floats, Y: Floats) -> Iterator[Affine]:
+    """Partial least squares with 0, 1, 2, ... components, deflating only X'Y (Dayal and MacGregor 1997)."""
+    means, level = X.mean(axis=0), Y.mean(axis=0)
+    X = X - means
+    cross, coef = (Y - level).T @ X, np.zeros((Y.shape[1], X.shape[1]))
+    rotations, loadings = np.zeros((2, min(len(X) - 1, X.shape[1], _MOST_COMPONENTS), X.shape[1]))
+    first = 0.0
+    yield Affine(coef, level)
+    for count in range(len(rotations)):
+        weights = np.linalg.eigh(cross @ cross.T)[1][:, -1] @ cross
+        weights /= np.linalg.norm(weights) or 1.0
+        rotation = weights - loadings[:count] @ weights @ rotations[:count]
+        scores = X @ rotation
+        variance = scores @ scores
+        if variance <= _EXHAUSTED * (first := first or variance):
+            return
+        effect = cross @ rotation / variance
+        rotations[count], loadings[count] = rotation, scores @ X / variance
+        cross = cross - variance * np.outer(effect, loadings[count])
+        coef = coef + np.outer(effect, rotation)
+        yield Affine(coef, level - coef @ means)
+
+
+class Pls:
+    """On class indicators, this is PLS-DA."""
+
+    caution = 0.0
+
+    def losses(self, split: Split, targets: Targets, held_out: Targets) -> Floats:
+        path = pls_path(split.X, targets.values)
+        return follow((held_out.loss(affine(split.held_out)) for affine in path), _MOST_COMPONENTS + 1)[None]
+
+    def fit(self, split: Split, targets: Targets, line: int, step: int) -> Fit:
+        *_, last = islice(pls_path(split.X, targets.values), step + 1)
+        return Fit(last)
+
+
+@dataclass(frozen=True)
+class Ridge:
+    ratios: Sequence[float] = tuple(msr.RATIOS[::2])
+    caution = 0.0
+
+    def losses(self, split: Split, targets: Targets, held_out: Targets) -> Floats:
+        fits = (self.fit(split, targets, 0, step) for step in range(len(self.ratios)))
+        return follow((held_out.loss(fit.scores(split.held_out)) for fit in fits), len(self.ratios))[None]
+
+    def fit(self, split: Split, targets: Targets, line: int, step: int) -> Fit:
+        level, regress = targets.values.mean(axis=0), split.space.regression(msr.ridges(split.space, targets, self.ratios)[step])
+        centred = split.space.projection(regress((targets.values - level).T))
+        return Fit(Affine(centred.coef, centred.intercept + level))

@@ -1,0 +1,131 @@
+"""What can be said against a training job without fitting anything, so that it is refused before it waits."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from chemosolve.arrays import Floats, Ints
+from chemosolve.errors import DataError
+from chemosolve.model.card import Method
+from chemosolve.model.columns import Table
+from chemosolve.samples import LARGEST_VALUE, Samples, listing
+from chemosolve.spectra.grid import Grid
+from chemosolve.training.options import Options
+from chemosolve.validation.conformal import samples_needed
+from chemosolve.validation.replicates import stated_groups
+
+FEWEST_ROWS = 6
+FEWEST_GROUPS = 3  # nested cross-validation holds out two
+MOST_CLASSES = 100
+MOST_TARGETS = 32
+
+_METHOD_OF_OPTION = {"lam": "fllr", "alpha": "fllr", "n_components": "msr", "ridge": "msr"}
+
+
+def check_job(samples: Samples, method: Method, options: Options) -> None:
+    _check_options(samples, method, options)
+    faults: Mapping[int, str] = samples.faults
+    if samples.kind != "smiles":
+        _, X, faults = arrange(samples, options)
+        if (options.n_components or 0) > X.shape[1]:
+            raise DataError(f"n_components: {options.n_components} is more than the {X.shape[1]} columns")
+    usable = usable_rows(samples, faults, options)
+    kept = samples.take(usable) if faults else samples
+    check_targets(kept, options, stated_groups(kept))
+    if samples.kind != "smiles" and all(np.array_equal(X[row], X[usable[0]]) for row in usable):
+        raise DataError(f"{samples.kind}: every row is the same")
+
+
+def arrange(samples: Samples, options: Options) -> tuple[Grid | Table, Floats, dict[int, str]]:
+    """The layout that the training rows define, the rows in it, and their faults."""
+    stated = samples.axis if samples.kind == "spectra" else samples.names
+    lengths = Counter(len(row) for index, row in enumerate(samples.rows) if index not in samples.faults)
+    width = len(stated) if stated is not None else max(lengths, key=lengths.__getitem__, default=1)
+    if stated is not None and len(lengths) == 1 and width not in lengths:
+        field = "axis" if samples.kind == "spectra" else "names"
+        raise DataError(f"{field}: has {width} entries, but each row of {samples.kind} has {next(iter(lengths))}")
+    if width == 0:
+        raise DataError(f"{samples.kind}: the rows are empty")
+    if samples.kind == "spectra":
+        layout: Grid | Table = Grid.learn(samples, width, options.exclude)
+    else:
+        layout = Table(width, None if samples.names is None else tuple(samples.names))
+    X, faults, _ = layout.arrange(samples)
+    return layout, X, faults
+
+
+def usable_rows(samples: Samples, faults: Mapping[int, str], options: Options) -> list[int]:
+    if faults and (len(faults) == len(samples) or not options.skip_bad_samples):
+        first = min(faults)
+        others = f"; {len(faults) - 1} more rows cannot be used" if len(faults) > 1 else ""
+        advice = "" if options.skip_bad_samples else " (the option skip_bad_samples leaves such rows out)"
+        raise DataError(f"{samples.name_row(first)}: {faults[first]}{others}{advice}")
+    return [row for row in range(len(samples)) if row not in faults]
+
+
+def check_targets(samples: Samples, options: Options, groups: Ints) -> None:
+    if samples.labels is None and samples.values is None:
+        raise DataError("labels, values: training needs one of them")
+    if len(samples) < FEWEST_ROWS:
+        raise DataError(f"{samples.kind}: too few samples; there are {len(samples)}, and {FEWEST_ROWS} are needed")
+    n_groups = int(groups.max()) + 1
+    if n_groups < FEWEST_GROUPS:
+        raise DataError(
+            f"groups: too few samples; groups, replicates, ids and repeated rows leave {n_groups} independent, "
+            f"and validation needs {FEWEST_GROUPS}"
+        )
+    if samples.labels is not None:
+        _check_labels(Counter(samples.labels))
+    elif samples.values is not None:
+        _check_values(samples, samples.values)
+        if options.confidence and (needed := samples_needed(options.confidence)) > n_groups:
+            raise DataError(
+                f"confidence: intervals at {options.confidence:g} need {needed} independent samples, and "
+                f"there are {n_groups}"
+            )
+
+
+def _check_labels(counts: Counter[str]) -> None:
+    if len(counts) < 2:
+        raise DataError(f"labels: there is only one class, {next(iter(counts))!r}; at least two are needed")
+    if len(counts) > MOST_CLASSES or sum(count > 1 for count in counts.values()) < 2:
+        raise DataError(
+            f"labels: there are {len(counts)} classes in {counts.total()} rows; two of them need more than one "
+            f"row, and the limit is {MOST_CLASSES}. For measured numbers, use values"
+        )
+    spellings: dict[str, str] = {}
+    for label in counts:
+        if not label.strip():
+            raise DataError("labels: one is blank")
+        if (other := spellings.setdefault(" ".join(label.casefold().split()), label)) != label:
+            raise DataError(f"labels: {other!r} and {label!r} differ only in case or spaces; spell each class one way")
+
+
+def _check_values(samples: Samples, values: Floats) -> None:
+    if not 1 <= values.shape[1] <= MOST_TARGETS:
+        raise DataError(f"values: has {values.shape[1]} targets; from 1 to {MOST_TARGETS} are allowed")
+    if values.shape[1] > 1 and samples.target_names is None:
+        raise DataError("target_names: required when there are several values per row")
+    if not np.abs(values).max() <= LARGEST_VALUE:
+        raise DataError("values: a value is too large, or is not a finite number")
+    if len(constant := np.flatnonzero(values.std(axis=0) <= 1e-12 * np.abs(values).max(axis=0) + 1 / LARGEST_VALUE)):
+        which = listing([samples.target_names[t] for t in constant]) if samples.target_names else "the target"
+        raise DataError(f"values: {which} is constant, so there is nothing to learn")
+
+
+def _check_options(samples: Samples, method: Method, options: Options) -> None:
+    for name, owner in _METHOD_OF_OPTION.items():
+        if getattr(options, name) is not None and method != owner:
+            raise DataError(f"{name}: is an option of {owner}, not of {method}")
+    if method == "fllr" and samples.kind != "spectra":
+        raise DataError(f"method: fllr fuses neighbouring points of spectra; use msr for {samples.kind}")
+    if method == "fllr" and samples.values is not None:
+        raise DataError("values: fllr classifies, so it needs labels; use msr for numbers")
+    if options.exclude and samples.kind != "spectra":
+        raise DataError(f"exclude: is for spectra, not for {samples.kind}")
+    if options.kernel is not None and samples.kind != "smiles":
+        raise DataError(f"kernel: is for smiles, not for {samples.kind}")
+    for step in options.preprocessing or []:
+        if samples.kind == "smiles" or (step.needs_axis and samples.kind != "spectra"):
+            raise DataError(f"preprocessing: {step.step} does not apply to {samples.kind}")

@@ -1,0 +1,133 @@
+"""Training on spectra and descriptor tables: their treatments, baselines and domain."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from chemosolve.arrays import Floats, Ints
+from chemosolve.errors import DataError
+from chemosolve.linear import Affine
+from chemosolve.model.columns import ColumnReader
+from chemosolve.msr.path import RATIOS
+from chemosolve.samples import Samples
+from chemosolve.spectra.grid import Grid
+from chemosolve.spectra.operations import standard_normal_variate
+from chemosolve.spectra.pipeline import Pipeline
+from chemosolve.spectra.steps import Savgol, Scale, Snv, Step, shortest_stretch
+from chemosolve.training import baselines
+from chemosolve.training.checks import arrange, usable_rows
+from chemosolve.training.domain import learn_domain
+from chemosolve.training.nested import Entrant
+from chemosolve.training.options import Options
+from chemosolve.training.source import Vetting
+from chemosolve.training.split import Split, View
+from chemosolve.training.study import Study
+from chemosolve.validation.replicates import join, plain_replicates
+
+_AUTOSCALE, _PARETO, _SNV = Scale(step="autoscale"), Scale(step="pareto"), Snv(step="snv")
+_SLOPE = Savgol(step="savgol", derivative=1)
+_SMALL = 400_000  # values; up to here more folds cost little, and they make the estimate less pessimistic
+_TUNING_ROWS = 5000
+
+
+def default_treatments(layout: object, X: Floats) -> list[list[Step]]:
+    if not isinstance(layout, Grid):
+        return [[_AUTOSCALE]]
+    if shortest_stretch(X.shape[1], layout.gaps) < _SLOPE.window:
+        return [[_AUTOSCALE], [_PARETO]]
+    return [[_AUTOSCALE], [_PARETO], [_SNV, _SLOPE, _AUTOSCALE]]
+
+
+class Treatment:
+    """The steps before the first that learns from the rows are applied once; the rest in every fold."""
+
+    def __init__(self, steps: Sequence[Step], X: Floats, gaps: Ints) -> None:
+        self.steps, self._gaps = list(steps), gaps
+        fixed = list(takewhile(lambda step: not step.learns, steps))
+        self._fixed, self._X = Pipeline().learn_more(fixed, X, gaps)
+
+    def split(self, train: Ints, held_out: Ints) -> Split:
+        learned, X = Pipeline().learn_more(self.steps[len(self._fixed.operations) :], self._X[train], self._gaps)
+        pipeline = Pipeline(self._fixed.operations + learned.operations)
+        return Split(X, learned(self._X[held_out], {}), len(train) / len(self._X), self._gaps, state=pipeline)
+
+
+class ColumnSource:
+    tuning_rows = _TUNING_ROWS
+    ridge_ratios: Sequence[float] = tuple(RATIOS)
+    scaffolds: Ints | None = None
+
+    def __init__(self, samples: Samples, options: Options) -> None:
+        self._layout, X, faults = arrange(samples, options)
+        gaps, given = self._layout.gaps, options.preprocessing
+        treatments = default_treatments(self._layout, X) if given is None else [given]
+        rows = np.array(usable_rows(samples, faults, options))
+        for steps in treatments:
+            _find_untreatable(steps, X, rows, gaps, faults)
+        self.faults: Mapping[int, str] = faults
+
+        fingerprints = [hashlib.sha256(row + 0.0).digest() for row in X]  # + 0.0: minus zero is zero
+        study = Study.of(samples, usable_rows(samples, faults, options), fingerprints)
+        self._X = X = X[study.rows]
+        alike = np.zeros(len(X), dtype=np.int64) if study.targets.codes is None else study.targets.codes
+        comparable = standard_normal_variate(X)[0] if samples.kind == "spectra" else _AUTOSCALE.learn(X, gaps)(X)
+        spaces = [comparable, X] if samples.kind == "spectra" else [comparable]
+        self.study = replace(study, groups=join([study.groups, *(plain_replicates(space, alike) for space in spaces)]))
+        self.views: Sequence[View] = [Treatment(steps, X, gaps) for steps in treatments]
+        self.n_folds = 8 if X.size <= _SMALL else 5
+
+    def baselines(self) -> dict[str, Entrant]:
+        if self.study.targets.codes is not None:
+            return {
+                "pls_da": Entrant(baselines.Pls(), self.views),
+                "lasso": Entrant(baselines.LASSO, self.views[:1]),
+                "elastic_net": Entrant(baselines.ELASTIC_NET, self.views[:1]),
+            }
+        return {"pls": Entrant(baselines.Pls(), self.views), "ridge": Entrant(baselines.Ridge(), self.views)}
+
+    def vet(self, view: View, final: Split, folds: Ints) -> Vetting:
+        assert isinstance(view, Treatment)
+        pipeline: Pipeline = final.state
+        aligning = view.steps[: len(pipeline.parts()[0].operations)]
+
+        def seen(train: Ints) -> Floats:
+            return Pipeline().learn_more(aligning, self._X[train], self._layout.gaps)[0](self._X, {}) if aligning else self._X
+
+        learned = learn_domain(seen, folds, spectra=isinstance(self._layout, Grid), intensity_matters=not pipeline.normalises)
+        domain, measures = learned.domain, learned.out_of_fold
+        return Vetting(ColumnReader(self._layout, pipeline, domain), domain.remoteness(measures), domain.objections(measures))
+
+    def served(self, view: View, affine: Affine) -> Affine:
+        return affine
+
+    def attributes(self, projection: Affine) -> tuple[Floats, Sequence[str]]:
+        if isinstance(self._layout, Grid):
+            return projection.coef, [f"{point:.10g}" for point in self._layout.points]
+        return projection.coef, self._layout.names or [str(column) for column in range(self._layout.width)]
+
+    def options(self, view: View) -> dict[str, Any]:
+        assert isinstance(view, Treatment)
+        return {"preprocessing": view.steps}
+
+    def facts(self) -> dict[str, Any]:
+        layout = self._layout
+        if not isinstance(layout, Grid):
+            return {"columns": layout.width, "names": layout.names and list(layout.names)}
+        span = layout.posted[[0, -1]].tolist() if layout.has_axis else None
+        return {"columns": len(layout.posted), "axis_range": span, "axis_unit": layout.unit}
+
+
+def _find_untreatable(steps: Sequence[Step], X: Floats, rows: Ints, gaps: Ints, faults: dict[int, str]) -> None:
+    """Add the rows on which a step fails to `faults`."""
+    last = max((count for count, step in enumerate(steps, start=1) if step.can_fail), default=0)
+    X = X[rows] if last else X
+    for step in steps[:last]:
+        failed: dict[int, str] = {}
+        X = np.delete(Pipeline((step.learn(X, gaps),))(X, failed), list(failed), axis=0)
+        faults.update({int(rows[index]): why for index, why in failed.items()})
+        if not len(rows := np.delete(rows, list(failed))):
+            raise DataError(f"preprocessing: fails on every row; {failed[0]}")

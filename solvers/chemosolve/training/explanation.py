@@ -1,0 +1,45 @@
+"""What the card says about where a model looks: FLLR's windows and MSR's relevance."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from chemosolve.arrays import Floats
+from chemosolve.model.card import PairRelevance, Relevance, Window
+from chemosolve.model.windows import runs
+from chemosolve.msr.relevance import relevance, strongest_pairs
+from chemosolve.spectra.grid import Grid
+
+_PAIRS = 20
+
+
+def windows(grid: Grid, classes: Sequence[str], coef: Floats, fold_coefs: Sequence[Floats]) -> list[Window]:
+    """Along the axis. Of two classes, each window is listed under the one that it speaks for."""
+    found = []
+    for code, row in enumerate(coef):
+        for run in runs(row, grid.gaps):
+            value = float(row[run.start])
+            agreeing = [bool(np.any(other[code, run] * value > 0)) for other in fold_coefs]
+            flipped = len(classes) == 2 and value < 0
+            found.append(
+                Window(
+                    label=classes[1 - code if flipped else code],
+                    start=float(grid.points[run.start]),
+                    end=float(grid.points[run.stop - 1]),
+                    coefficient=-value if flipped else value,
+                    selection_frequency=float(np.mean(agreeing)),
+                )
+            )
+    return sorted(found, key=lambda window: (window.start, window.label))
+
+
+def relevances(weights: Floats, names: Sequence[str], most: int | None) -> dict[str, object]:
+    """Single attributes and pairs of them, the most relevant first."""
+    profile = relevance(weights)
+    order = np.argsort(-profile, kind="stable")[:most].tolist()
+    return {
+        "relevance": [Relevance(name=names[index], relevance=float(profile[index])) for index in order],
+        "pair_relevance": [
+            PairRelevance(names=[names[g], names[k]], relevance=entry) for g, k, entry in strongest_pairs(weights, _PAIRS)
+        ],
+    }

@@ -1,0 +1,95 @@
+"""MSR and FLLR as nested validation sees them: a grid of candidates to score, and a fit of any one of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from chemosolve.arrays import Floats
+from chemosolve.errors import ConvergenceError
+from chemosolve.fllr import path as fllr
+from chemosolve.linear import Affine, softmax
+from chemosolve.msr import path as msr
+from chemosolve.msr.solver import solve
+from chemosolve.targets import Targets
+from chemosolve.training.split import Split
+from chemosolve.validation.paths import follow
+
+_TOL = 1e-6
+
+
+@dataclass(frozen=True)
+class Fit:
+    scores: Affine  # to class scores, or to the value of one target
+    projection: Affine | None = None
+    facts: dict[str, Any] = field(default_factory=dict)  # for the card
+
+
+class Learner(Protocol):
+    """Candidates lie on lines, along each of which the regularisation weakens step by step."""
+
+    @property
+    def caution(self) -> float:
+        """Standard errors of held-out loss that an earlier step may cost."""
+
+    def losses(self, split: Split, targets: Targets, held_out: Targets) -> Floats:
+        """(lines, steps, held-out rows)."""
+
+    def fit(self, split: Split, targets: Targets, line: int, step: int) -> Fit: ...
+
+
+@dataclass(frozen=True)
+class Fllr:
+    alphas: Sequence[float] = fllr.ALPHAS
+    lam: float | None = None
+    ratios: Sequence[float] = tuple(fllr.RATIOS)
+    unfused: bool = False  # every channel by itself: the lasso, or with `ridge` the elastic net
+    ridge: float = 0.0
+    caution = 0.0
+
+    def _fold(self, split: Split, targets: Targets) -> fllr.Fold:
+        assert targets.codes is not None
+        design = split.design
+        design = design._replace(joined=np.zeros_like(design.joined)) if self.unfused else design
+        return fllr.Fold(design, targets.codes, np.ones(len(targets.codes)), targets.values.shape[1])
+
+    def _lams(self, split: Split) -> Floats:
+        # The loss is a sum over rows, so a given penalty shrinks with their number.
+        return np.array(self.ratios if self.lam is None else [self.lam * split.share])
+
+    def losses(self, split: Split, targets: Targets, held_out: Targets) -> Floats:
+        fold, lams = self._fold(split, targets), self._lams(split)
+        lines = []
+        for alpha in self.alphas:
+            path = fold.path(alpha, lams, relative=self.lam is None, ridge=self.ridge)
+            lines.append(follow((held_out.loss(softmax(step.scores(split.held_out))) for step in path), len(lams)))
+        return np.array(lines)
+
+    def fit(self, split: Split, targets: Targets, line: int, step: int) -> Fit:
+        alpha, lams = self.alphas[line], self._lams(split)[step : step + 1]
+        for found in self._fold(split, targets).path(alpha, lams, self.lam is None, self.ridge, _TOL):
+            return Fit(found.scores, facts={"lam": found.lam, "alpha": alpha, "dual_gap": found.dual_gap})
+        raise ConvergenceError("FLLR did not reach its tolerance; give a larger lam, or scale the spectra")
+
+
+@dataclass(frozen=True)
+class Msr:
+    n_axes: int
+    ridge: float | None = None
+    ratios: Sequence[float] = tuple(msr.RATIOS)
+    caution = msr.CAUTION
+
+    def _ridges(self, split: Split, targets: Targets) -> Floats:
+        if self.ridge is not None:
+            return np.array([self.ridge])
+        return msr.ridges(split.space, targets, self.ratios)
+
+    def losses(self, split: Split, targets: Targets, held_out: Targets) -> Floats:
+        return msr.path_losses(split.space, targets, self.n_axes, self._ridges(split, targets), split.held_out, held_out)
+
+    def fit(self, split: Split, targets: Targets, line: int, step: int) -> Fit:
+        ridge = float(self._ridges(split, targets)[step])
+        subspace = solve(split.space, targets, self.n_axes, ridge).require_converged().tempered(msr.TEMPERATURES[line])
+        scores = (subspace.discriminant or subspace.readout).after(subspace.projection)
+        return Fit(scores, subspace.projection, {"ridge": ridge, "correlation": subspace.correlation})

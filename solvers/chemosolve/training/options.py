@@ -1,0 +1,35 @@
+"""What a user may fix about a fit. Whatever is left out is chosen by cross-validation."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from chemosolve.records import Record
+from chemosolve.spectra.steps import Step
+
+Region = Annotated[list[float], Field(min_length=2, max_length=2)]
+
+
+class Options(Record):
+    lam: float | None = Field(None, ge=1e-30, le=1e30)
+    """FLLR: strength of the penalty, on the preprocessed spectra."""
+    alpha: float | None = Field(None, ge=1e-6, le=1)
+    """FLLR: the penalty's share on sparsity; the rest is on fusion."""
+    n_components: int | None = Field(None, ge=1, le=100)
+    """MSR: axes of the subspace. By default one per target, or one less than the number of classes."""
+    ridge: float | None = Field(None, ge=0, le=1e60)
+    """MSR: regularisation, on the preprocessed columns; 0 is the paper's method."""
+    kernel: bool | None = None
+    """Structures: whether similarity to the training compounds is used beside the counts."""
+    preprocessing: list[Step] | None = Field(None, max_length=12)
+    """Steps in order; `[]` for none. By default a few treatments are compared."""
+    exclude: list[Region] = Field([], max_length=100)
+    """Regions of the axis to leave out, each as its two ends."""
+    confidence: float | None = Field(None, ge=0.5, le=0.9999)
+    """Of verdicts, for each class by itself, and of intervals. By default 0.95, or what the samples support."""
+    permutations: int = Field(0, ge=0, le=1000)
+    """Repeat the whole validation this often with shuffled targets, for a p-value."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Of the folds."""
+    skip_bad_samples: bool = False
+    """Leave out training rows that cannot be used, and list them on the card, instead of refusing."""

@@ -1,0 +1,57 @@
+"""Conformal calibration from out-of-fold predictions, counting independent samples rather than rows."""
+
+import math
+
+import numpy as np
+
+from chemosolve.arrays import Floats, Ints
+
+DEFAULT_CONFIDENCE = 0.95
+FEWEST_TO_RULE_OUT = 5
+_NEVER_RULED_OUT_FROM = 0.25  # a class this probable stays in question, whatever calibration would allow
+_FEWEST_TO_WIDEN = 200  # independent samples; with fewer, all intervals are equally wide
+_NARROWEST = 0.3  # of the mean width
+
+
+def supported_confidence(n: int) -> float:
+    return min(DEFAULT_CONFIDENCE, n / (n + 1))
+
+
+def samples_needed(confidence: float) -> int:
+    return math.ceil(confidence / (1 - confidence) - 1e-9)
+
+
+def upper_limit(scores: Floats, groups: Ints, confidence: float) -> float:
+    """What the score of a row from a new group stays within, at `confidence`; infinite if too few can say.
+
+    Each group has one vote, shared among its rows, and one more vote is kept for the new group.
+    """
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.argsort(scores)
+    rank = np.searchsorted(np.cumsum(1.0 / sizes[codes[order]]), confidence * (len(sizes) + 1) - 1e-9)
+    return float(scores[order[rank]]) if rank < len(order) else math.inf
+
+
+def class_thresholds(probabilities: Floats, codes: Ints, groups: Ints, confidence: float) -> Floats:
+    """For each class, the probability below which it is ruled out."""
+    thresholds = np.zeros(probabilities.shape[1])
+    for code in range(len(thresholds)):
+        own = codes == code
+        if len(np.unique(groups[own])) >= FEWEST_TO_RULE_OUT:
+            thresholds[code] = -upper_limit(-probabilities[own, code], groups[own], confidence)
+    return np.clip(thresholds, 0.0, _NEVER_RULED_OUT_FROM)
+
+
+def width_shape(errors: Floats, remoteness: Floats, n_groups: int) -> Floats:
+    """How the size of an error grows with each measure of `remoteness`: a constant, then the slopes."""
+    from scipy.optimize import nnls  # slow to import, and serving does without it
+
+    shape = np.eye(1 + remoteness.shape[1])[0]
+    if n_groups < _FEWEST_TO_WIDEN or not errors.any():
+        return shape
+    terms, sizes = np.column_stack([np.ones(len(errors)), remoteness]), np.abs(errors) / np.abs(errors).mean()
+    for _ in range(4):  # large errors scatter more, so each row is weighted by its expected size
+        expected = terms @ shape
+        shape = nnls(terms / expected[:, None], sizes / expected)[0]
+        shape[0] = max(shape[0], _NARROWEST)
+    return shape

@@ -1,0 +1,109 @@
+"""Figures of merit. Their intervals count independent samples, so replicates do not narrow them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from chemosolve.arrays import Bools, Floats, Ints
+from chemosolve.records import Record
+
+PerTarget: TypeAlias = float | dict[str, float]
+
+_Z_95 = 1.959964
+_Z_CHANCE = 2.576  # one-sided 0.5%: strict, since cross-validated scores scatter more than binomial ones
+
+
+class ClassFigures(Record):
+    rows: int
+    independent_samples: int
+    sensitivity: float | None
+    sensitivity_interval: list[float] | None
+    specificity: float | None
+    specificity_interval: list[float] | None
+
+
+class Figures(Record):
+    """The first five are for classes, the others for numbers. Intervals are Wilson's, at 95%."""
+
+    accuracy: float | None = None
+    accuracy_interval: list[float] | None = None
+    balanced_accuracy: float | None = None
+    confusion_matrix: dict[str, dict[str, int]] | None = None
+    """Rows by true label, then by estimate."""
+    classes: dict[str, ClassFigures] | None = None
+    rmse: PerTarget | None = None
+    r2: float | dict[str, float | None] | None = None
+    """One less the squared error over the variance; null where the true values do not vary."""
+    bias: PerTarget | None = None
+    """Mean of estimate less true value."""
+
+
+def per_target(values: Sequence[Any], names: Sequence[str] | None) -> Any:
+    """A single target's value stands alone; several are keyed by name."""
+    return values[0] if names is None or len(names) == 1 else dict(zip(names, values, strict=True))
+
+
+def wilson_interval(share: float, n: int) -> list[float]:
+    margin = _Z_95 * math.sqrt(share * (1 - share) / n + (_Z_95 / (2 * n)) ** 2)
+    centre, scale = share + _Z_95**2 / (2 * n), 1 + _Z_95**2 / n
+    return [max(0.0, (centre - margin) / scale), min(1.0, (centre + margin) / scale)]
+
+
+def _rate(hits: Bools, units: Ints) -> tuple[float | None, list[float] | None]:
+    if not len(hits):
+        return None, None
+    return float(hits.mean()), wilson_interval(float(hits.mean()), len(np.unique(units)))
+
+
+def class_figures(truth: Ints, estimate: Ints, groups: Ints, classes: Sequence[str]) -> Figures:
+    units = groups * len(classes) + truth  # a batch that holds two classes is a sample of each
+    by_label = sorted(enumerate(classes), key=lambda entry: entry[1])
+    per_class = {}
+    for code, label in by_label:
+        own = truth == code
+        sensitivity = _rate(estimate[own] == code, units[own])
+        specificity = _rate(estimate[~own] != code, units[~own])
+        per_class[label] = ClassFigures(
+            rows=int(own.sum()),
+            independent_samples=len(np.unique(groups[own])),
+            sensitivity=sensitivity[0],
+            sensitivity_interval=sensitivity[1],
+            specificity=specificity[0],
+            specificity_interval=specificity[1],
+        )
+    counts = np.bincount(truth * len(classes) + estimate, minlength=len(classes) ** 2).reshape(len(classes), -1)
+    accuracy, interval = _rate(truth == estimate, units)
+    return Figures(
+        accuracy=accuracy,
+        accuracy_interval=interval,
+        balanced_accuracy=float(np.mean([c.sensitivity for c in per_class.values() if c.sensitivity is not None])),
+        confusion_matrix={label: {other: int(counts[i, j]) for j, other in by_label} for i, label in by_label},
+        classes=per_class,
+    )
+
+
+def value_figures(truth: Floats, estimate: Floats, names: Sequence[str] | None) -> Figures:
+    squared, variances = np.mean((estimate - truth) ** 2, axis=0), truth.var(axis=0)
+    r2 = [float(1 - error / variance) if variance > 0 else None for error, variance in zip(squared, variances, strict=True)]
+    return Figures(
+        rmse=per_target(np.sqrt(squared).tolist(), names),
+        r2=per_target(r2, names),
+        bias=per_target(np.mean(estimate - truth, axis=0).tolist(), names),
+    )
+
+
+def classes_beat_chance(truth: Ints, estimate: Ints, groups: Ints) -> bool:
+    """Are more samples right than if the same estimates had been handed out at random?"""
+    _, units, sizes = np.unique(groups * (truth.max() + 1) + truth, return_inverse=True, return_counts=True)
+    votes = 1.0 / sizes[units]
+    luck = (np.bincount(estimate, votes, minlength=truth.max() + 1) / len(sizes))[truth]
+    excess = votes @ ((truth == estimate) - luck)
+    return bool(excess > _Z_CHANCE * math.sqrt(max(votes @ (luck * (1 - luck)), 0.0)) + 1e-9)
+
+
+def values_beat_chance(truth: Floats, estimate: Floats, groups: Ints) -> bool:
+    """Is r2, for one target, more than a chance correlation among this many samples would give?"""
+    r2 = 1 - np.mean((estimate - truth) ** 2) / truth.var()
+    return bool(r2 > _Z_CHANCE**2 / (_Z_CHANCE**2 + len(np.unique(groups)) - 2))
