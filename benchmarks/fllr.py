@@ -115,7 +115,10 @@ def single_fits(alpha, divisor):
         lam = FusedLassoLogistic(alpha=alpha).path(X, y, lams=1).lams[0] / divisor
         problem = X, y, lam, alpha, FusedLassoLogistic(lam, alpha, tol=1e-10).fit(X, y).objective_
         ours, _ = best_time(lambda X=X, y=y, lam=lam: FusedLassoLogistic(lam, alpha, tol=TOL).fit(X, y), 0.3)
-        peers = min(run_copt(Race(*problem), accelerated) for accelerated in (True, False)), run_fista(Race(*problem))
+        peers = (
+            min(run_copt(Race(*problem), accelerated) for accelerated in (True, False)),
+            run_fista(Race(*problem)),
+        )
         ratios.append([seconds / ours for seconds in peers])
         row(name, ours * 1e3, *(f"{'over ' * (seconds > PATIENCE)}{seconds / ours:,.0f}" for seconds in peers))
     row("geometric mean", "", *(f"{geometric_mean(column):,.0f}" for column in np.transpose(ratios)))

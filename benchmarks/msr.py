@@ -25,7 +25,14 @@ def terciles(y):
 def against_the_paper():
     X, y, train = descriptors()
     X, y = X[train], y[train]
-    header("descriptors_439x73", "ms", "r", "dense BFGS, median ms", "times as long", "its r, worst to best of 10")
+    header(
+        "descriptors_439x73",
+        "ms",
+        "r",
+        "dense BFGS, median ms",
+        "times as long",
+        "its r, worst to best of 10",
+    )
     for name, model, fitted, targets in (
         ("logP, one axis", MSR(1, ridge=0.0), y, y[:, None]),
         ("terciles, two axes", MSRClassifier(2, ridge=0.0), terciles(y), np.eye(3)[terciles(y)]),
@@ -49,7 +56,11 @@ def at_scale():
         signals = X @ rng.standard_normal((p, 2)) / np.sqrt(p)
         Y = signals + 0.2 * signals**2 + 0.4 * rng.standard_normal((n, 2))
         baseline, _ = best_time(lambda X=X, Y=Y: np.linalg.lstsq(X, Y[:, 0]))
-        cases = [("a number", MSR, Y[:, 0]), ("3 classes", MSRClassifier, terciles(Y[:, 0])), ("2 numbers", MSR, Y)]
+        cases = [
+            ("a number", MSR, Y[:, 0]),
+            ("3 classes", MSRClassifier, terciles(Y[:, 0])),
+            ("2 numbers", MSR, Y),
+        ]
         for name, estimator, y in cases[: n_axes + 1]:
 
             def fit(model=estimator(n_axes, ridge=0.0), X=X, y=y):  # noqa: B008
@@ -62,7 +73,11 @@ def at_scale():
 def experiments():
     X, y, train = descriptors()
     header("logP", "train r2", "test r2", "test RMSE")
-    for name, model in ("least squares", LinearRegression()), ("MSR, ridge 0", MSR(ridge=0.0)), ("MSR", MSR()):
+    for name, model in (
+        ("least squares", LinearRegression()),
+        ("MSR, ridge 0", MSR(ridge=0.0)),
+        ("MSR", MSR()),
+    ):
         predicted = model.fit(X[train], y[train]).predict(X)
         fits = (f"{np.corrcoef(predicted[rows], y[rows])[0, 1] ** 2:.4f}" for rows in (train, ~train))
         row(name, *fits, float(np.sqrt(np.mean((predicted - y)[~train] ** 2))))

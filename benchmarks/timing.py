@@ -37,5 +37,8 @@ def header(*columns):
 
 def row(*cells):
     """One line of a Markdown table, with three significant digits."""
-    text = [(f"{cell:,.0f}" if abs(cell) >= 100 else f"{cell:.3g}") if isinstance(cell, float) else str(cell) for cell in cells]
+    text = [
+        (f"{cell:,.0f}" if abs(cell) >= 100 else f"{cell:.3g}") if isinstance(cell, float) else str(cell)
+        for cell in cells
+    ]
     print("|", " | ".join(text), "|", flush=True)

@@ -15,11 +15,7 @@ class Affine:
 
     def __call__(self, X: Any) -> Floats:
         """Rows of inputs, dense or sparse, to rows of outputs."""
-        return np.asarray(X @ self.coef.T + self.intercept)
-
-    def row_by_row(self, X: Any) -> Floats:
-        """The same, but a row's result does not depend, even in its last bit, on the rows that come with it."""
-        return np.asarray(np.matvec(self.coef, X) + self.intercept) if isinstance(X, np.ndarray) else self(X)
+        return np.asarray(X @ like(self.coef, X).T + self.intercept)
 
     @staticmethod
     def stack(maps: "list[Affine]") -> "Affine":
@@ -27,6 +23,11 @@ class Affine:
 
     def after(self, first: "Affine") -> "Affine":
         return Affine(self.coef @ first.coef, self.coef @ first.intercept + self.intercept)
+
+
+def like(small: Floats, large: Any) -> Floats:
+    """`small` in the precision of `large`, if that is single: a product would otherwise copy `large` to double."""
+    return small.astype(np.float32) if large.dtype == np.float32 else small
 
 
 def softmax(scores: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """The one shape in which samples reach training and prediction, whatever they were sent as."""
 
+import hashlib
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,7 +22,7 @@ _ONLY_WITH = {"axis": "spectra", "axis_unit": "spectra", "names": "descriptors"}
 @dataclass(frozen=True)
 class Samples:
     kind: Kind
-    rows: Sequence[Any]  # a vector of numbers or a SMILES each; lengths are checked against the model
+    rows: Any  # a vector of numbers or a SMILES each; lengths are checked against the model
     faults: Mapping[int, str] = field(default_factory=dict)  # rows that could not be read, and why
     axis: Floats | None = None
     axis_unit: str | None = None
@@ -82,6 +84,16 @@ class Samples:
                 faults.setdefault(index, f"the value at index {column}, {X[index, column]}, {problem}")
             X = np.where(usable, X, 0.0)
         return X, faults
+
+    def digest(self) -> str:
+        """SHA-256 of the content, whatever form it was sent in."""
+        stated = {name: value for name, value in vars(self).items() if name != "rows" and value is not None}
+        digest = hashlib.sha256(json.dumps(stated, default=np.ndarray.tolist, sort_keys=True).encode())
+        for row in self.rows:
+            content = row.encode() if isinstance(row, str) else np.ascontiguousarray(row, dtype="<f8").data.cast("B")
+            digest.update(len(content).to_bytes(8))
+            digest.update(content)
+        return digest.hexdigest()
 
     def name_row(self, row: int) -> str:
         return f"{self.kind}[{row}]" + (f" (id {self.ids[row]!r})" if self.ids is not None else "")

@@ -21,7 +21,7 @@ class Targets:
 
     @property
     def default_axes(self) -> int:
-        return self.values.shape[1] - (self.codes is not None)
+        return int(self.values.shape[1]) - (self.codes is not None)
 
     @property
     def units(self) -> Floats:

@@ -140,7 +140,10 @@ def _assemble(design: Design, active: working_set.WorkingSet, n_classes: int) ->
     Channels under the same intervals get the same sums in the same order, so they are exactly equal.
     """
     first_class = first_free_class(n_classes)
-    coef, intercept = np.zeros((n_classes - first_class, len(design.means))), np.zeros(n_classes - first_class)
+    coef, intercept = (
+        np.zeros((n_classes - first_class, len(design.means))),
+        np.zeros(n_classes - first_class),
+    )
     for slot in range(active.size[0]):
         own, start, end, sign = active.atoms[slot]
         if start == end:

@@ -51,22 +51,33 @@ class ColumnReader:
     def kind(self) -> Kind:
         return "spectra" if isinstance(self.layout, Grid) else "descriptors"
 
+    @property
+    def width(self) -> int:
+        return len(self.layout.posted) if isinstance(self.layout, Grid) else self.layout.width
+
+    @cached_property
+    def effort(self) -> float:
+        return sum((operation.effort for operation in self.pipeline.operations), 1.0)
+
     @cached_property
     def _parts(self) -> tuple[Pipeline, Pipeline, Pipeline]:
         return self.pipeline.parts()
 
-    def read(self, samples: Samples, explain: bool) -> Reading:
+    def read(self, samples: Samples, affine: Affine, explain: bool) -> Reading:
         aligning, treating, _ = self._parts
         X, faults, notes = self.layout.arrange(samples)
         X = aligning(X, faults)
         measures = self.domain.components.measure(X)
-        objections = self.domain.objections(measures)
-        return Reading(treating(X, faults), self.domain.remoteness(measures), faults, objections, [notes] * len(X))
+        X = treating(X, faults)
+        # Row by row, so that not even the last bit of a result depends on the rest of the batch.
+        outputs = np.matvec(affine.coef, X) + affine.intercept
+        remoteness, objections = self.domain.remoteness(measures), self.domain.objections(measures)
+        return Reading(outputs, remoteness, faults, objections, [notes] * len(X), features=X)
 
     def adapt(self, affine: Affine) -> Affine:
         """The pipeline's linear tail is folded into the coefficients, so that no request pays for it."""
         return self._parts[2].before(affine)
 
     def finish(self, features: Floats) -> Floats:
-        """What `read` returned, fully preprocessed."""
+        """The features that `read` returned, fully preprocessed."""
         return self._parts[2](features, {})

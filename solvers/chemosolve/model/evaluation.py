@@ -62,7 +62,10 @@ def _class_scores(rule: ClassRule, results: list[ClassResult], truth: Ints, grou
     estimate = np.array([rule.classes.index(str(result.estimate)) for result in results])
     wrong = np.array([result.status == "ok" for result in results]) & (estimate != truth)
     wrongly_ok = {rule.classes[code]: float(wrong[truth == code].mean()) for code in np.unique(truth)}
-    return {**dict(class_figures(truth, estimate, groups, rule.classes)), "wrongly_ok": dict(sorted(wrongly_ok.items()))}
+    return {
+        **dict(class_figures(truth, estimate, groups, rule.classes)),
+        "wrongly_ok": dict(sorted(wrongly_ok.items())),
+    }
 
 
 def _value_scores(rule: ValueRule, results: list[ValueResult], truth: Floats) -> dict[str, Any]:
@@ -71,4 +74,7 @@ def _value_scores(rule: ValueRule, results: list[ValueResult], truth: Floats) ->
 
     estimate, ends = by_target([r.estimate for r in results]), by_target([r.interval for r in results])
     covered = (ends[..., 0] <= truth) & (truth <= ends[..., 1])
-    return {**dict(value_figures(truth, estimate, rule.names)), "coverage": per_target(covered.mean(axis=0).tolist(), rule.names)}
+    return {
+        **dict(value_figures(truth, estimate, rule.names)),
+        "coverage": per_target(covered.mean(axis=0).tolist(), rule.names),
+    }

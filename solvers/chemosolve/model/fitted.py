@@ -39,20 +39,20 @@ class Model:
         return self.reader.adapt(self.scores)
 
     @cached_property
-    def _projection(self) -> Affine:
+    def _scores_and_projection(self) -> Affine:
         if self.projection is None:
             raise DataError("this model has no subspace to project into; train one with the method msr")
-        return self.reader.adapt(self.projection)
+        return self.reader.adapt(Affine.stack([self.scores, self.projection]))
 
     def predict(self, samples: Samples, *, project: bool = False, explain: bool = False) -> Prediction:
         if samples.kind != self.reader.kind:
             raise DataError(f"{samples.kind}: this model takes {self.reader.kind}")
-        reading = self.reader.read(samples, explain)
-        scores = self._scores.row_by_row(reading.features)
+        reading = self.reader.read(samples, self._scores_and_projection if project else self._scores, explain)
+        scores = reading.outputs[:, : len(self.scores.coef)]
         estimates = self.rule.estimates(scores, reading.remoteness)
         extras = dict(reading.extras)
         if project:
-            extras["coordinates"] = self._projection.row_by_row(reading.features).tolist()
+            extras["coordinates"] = reading.outputs[:, len(self.scores.coef) :].tolist()
         if explain and self.centre is not None:
             extras["windows"] = self._drivers(reading, scores)
 
@@ -73,7 +73,7 @@ class Model:
 
     def _drivers(self, reading: Reading, scores: Floats) -> Sequence[Any]:
         assert isinstance(self.reader, ColumnReader) and isinstance(self.reader.layout, Grid)
-        assert self.centre is not None
+        assert self.centre is not None and reading.features is not None
         deviations = self.reader.finish(reading.features) - self.centre
         grid, coef = self.reader.layout, self.scores.coef
         return [drivers(grid, coef, deviation, own) for deviation, own in zip(deviations, scores, strict=True)]

@@ -39,7 +39,13 @@ class ClassRule:
         return softmax(scores)
 
     def judge(
-        self, name: str | None, row: Row, objection: str | None, notes: Sequence[str], doubt: str | None = None, **extras: Any
+        self,
+        name: str | None,
+        row: Row,
+        objection: str | None,
+        notes: Sequence[str],
+        doubt: str | None = None,
+        **extras: Any,
     ) -> ClassResult:
         best = row.index(max(row))
         estimate = self.classes[best]
@@ -76,7 +82,13 @@ class ValueRule:
         return estimates
 
     def judge(
-        self, name: str | None, row: Row, objection: str | None, notes: Sequence[str], doubt: str | None = None, **extras: Any
+        self,
+        name: str | None,
+        row: Row,
+        objection: str | None,
+        notes: Sequence[str],
+        doubt: str | None = None,
+        **extras: Any,
     ) -> ValueResult:
         values = [target[0] for target in row]
         for value, lowest, highest in zip(values, self.lowest, self.highest, strict=True):
@@ -85,7 +97,10 @@ class ValueRule:
         if self.uninformative:
             doubt = f"in validation the model was no better than chance for {listing(self.uninformative)}"
         status, notes = _status(objection, doubt, notes)
-        estimate, interval = per_target(values, self.names), per_target([target[1:] for target in row], self.names)
+        estimate, interval = (
+            per_target(values, self.names),
+            per_target([target[1:] for target in row], self.names),
+        )
         return ValueResult(name, status, estimate if status == "ok" else None, estimate, interval, notes, **extras)
 
     def fail(self, name: str | None, error: str) -> ValueResult:

@@ -22,7 +22,11 @@ def drivers(grid: Grid, coef: Floats, deviation: Floats, scores: Floats) -> list
     second, best = np.argsort(scores, kind="stable")[-2:]
     contrast = coef[best] - coef[second]
     found = [
-        Driver(float(grid.points[run.start]), float(grid.points[run.stop - 1]), float(contrast[run] @ deviation[run]))
+        Driver(
+            float(grid.points[run.start]),
+            float(grid.points[run.stop - 1]),
+            float(contrast[run] @ deviation[run]),
+        )
         for run in runs(contrast, grid.gaps)
     ]
     return sorted(found, key=lambda driver: -abs(driver.contribution))[:_MOST_DRIVERS]

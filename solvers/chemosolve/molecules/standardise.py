@@ -1,5 +1,6 @@
 """One neutral parent structure for every way of writing a compound, with a note for each change."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -16,6 +17,7 @@ _MAX_TAUTOMERS = 20  # per round: enumeration is exponential
 _TAUTOMER_ROUNDS = 5
 _HYPHENS = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 _IONIC_BOND = Chem.MolFromSmarts("[Li,Na,K,Rb,Cs,Mg,Ca,Sr,Ba]-[O,N,S]")
+_LABEL = re.compile(r"[@/\\]|\[\d|:\d+\]")
 _CARBON = Chem.MolFromSmarts("[#6]")
 
 
@@ -34,10 +36,9 @@ def standardise(text: str) -> Structure:
         molecule = _parse(text.translate(_HYPHENS).strip())
         smiles = Chem.MolToSmiles(molecule)
         for change, note in _CHANGES:
-            molecule = change(molecule)
-            before, smiles = smiles, Chem.MolToSmiles(molecule)
-            if smiles != before:
-                notes.append(note)
+            if (changed := change(molecule, smiles)) is not None:
+                molecule, before, smiles = changed, smiles, Chem.MolToSmiles(changed)
+                notes += [note] * (smiles != before)
     return Structure(molecule, smiles, tuple(notes))
 
 
@@ -56,7 +57,9 @@ def _parse(text: str) -> Chem.Mol:
         raise DataError("the SMILES cannot be parsed; check its symbols, brackets and ring numbers")
     rings = molecule.GetNumBonds() - molecule.GetNumAtoms() + len(Chem.GetMolFrags(molecule))
     if molecule.GetNumHeavyAtoms() > MAX_HEAVY_ATOMS or rings > MAX_RINGS:
-        raise DataError(f"the molecule is too large: the limits are {MAX_HEAVY_ATOMS} heavy atoms and {MAX_RINGS} rings")
+        raise DataError(
+            f"the molecule is too large: the limits are {MAX_HEAVY_ATOMS} heavy atoms and {MAX_RINGS} rings"
+        )
     if "*" in text or "#0" in text:
         raise DataError("the SMILES has a wildcard atom, so it is not one compound")
     try:
@@ -66,7 +69,10 @@ def _parse(text: str) -> Chem.Mol:
     return molecule
 
 
-def _without_labels(molecule: Chem.Mol) -> Chem.Mol:
+# Each change is given a molecule and its canonical SMILES, and returns None where it plainly does not apply.
+def _without_labels(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:
+    if not _LABEL.search(smiles):
+        return None
     Chem.RemoveStereochemistry(molecule)
     for index in range(molecule.GetNumAtoms()):
         atom = molecule.GetAtomWithIdx(index)
@@ -75,18 +81,19 @@ def _without_labels(molecule: Chem.Mol) -> Chem.Mol:
     return molecule
 
 
-def _without_hydrogens(molecule: Chem.Mol) -> Chem.Mol:
-    return Chem.RemoveHs(molecule)
+def _without_hydrogens(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:
+    return Chem.RemoveHs(molecule) if "[H]" in smiles else None
 
 
-def _normalised(molecule: Chem.Mol) -> Chem.Mol:
-    return _tools().normaliser.normalize(molecule)
+def _normalised(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:
+    normalised: Chem.Mol = _tools().normaliser.normalize(molecule)
+    return normalised
 
 
-def _ionised(molecule: Chem.Mol) -> Chem.Mol:
+def _ionised(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:
     """A salt drawn with a bond to its metal becomes two ions. Complexes of other metals stay whole."""
     if not (molecule.HasSubstructMatch(_IONIC_BOND) and molecule.HasSubstructMatch(_CARBON)):
-        return molecule
+        return None
     ions = Chem.RWMol(molecule)
     for metal, partner in molecule.GetSubstructMatches(_IONIC_BOND):
         ions.RemoveBond(metal, partner)
@@ -96,10 +103,12 @@ def _ionised(molecule: Chem.Mol) -> Chem.Mol:
     return ions.GetMol()
 
 
-def _parent(molecule: Chem.Mol) -> Chem.Mol:
-    if len(Chem.GetMolFrags(molecule)) == 1 or not molecule.HasSubstructMatch(_CARBON):
-        return molecule
-    parts = {Chem.MolToSmiles(_neutral(part)): part for part in Chem.GetMolFrags(molecule, asMols=True)}
+def _parent(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:
+    if "." not in smiles or not molecule.HasSubstructMatch(_CARBON):
+        return None
+    parts = {
+        Chem.MolToSmiles(_tools().uncharger.uncharge(part)): part for part in Chem.GetMolFrags(molecule, asMols=True)
+    }
     # Lesser parts go first, so that sodium acetate is acetic acid and a drug's acetate is the drug.
     for lesser in SOLVENTS | INORGANIC_IONS, ORGANIC_IONS:
         rest = {smiles: part for smiles, part in parts.items() if smiles not in lesser}
@@ -111,13 +120,12 @@ def _parent(molecule: Chem.Mol) -> Chem.Mol:
     return next(iter(parts.values()))
 
 
-def _neutral(molecule: Chem.Mol) -> Chem.Mol:
-    return _tools().uncharger.uncharge(molecule)
+def _neutral(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:
+    return _tools().uncharger.uncharge(molecule) if "[" in smiles else None
 
 
-def _canonical_tautomer(molecule: Chem.Mol) -> Chem.Mol:
+def _canonical_tautomer(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:
     """Enumeration may be cut short, so it starts in canonical atom order and goes on from the best found."""
-    smiles = Chem.MolToSmiles(molecule)
     for _ in range(_TAUTOMER_ROUNDS):
         ordered = Chem.MolFromSmiles(smiles)
         if ordered is None:

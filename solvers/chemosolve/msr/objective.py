@@ -6,6 +6,7 @@ Points are held as (axes, N). Means run over all N^2 entries, the diagonal inclu
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -84,8 +85,8 @@ def by_pairs(targets: Targets, block: int, seed: int = 0) -> Summation:
     order = np.random.default_rng(seed).permutation(n) if len(sizes) > 1 else np.arange(n)
     original = np.argsort(order)
     real = np.float64 if n <= DOUBLE_PRECISION_ROWS else np.float32
-    columns, cap = (targets.standardised(), np.inf) if targets.codes is None else (targets.codes[None], 1.0)
-    columns = np.ascontiguousarray(columns[:, order], dtype=real)
+    distinct, cap = (targets.standardised(), np.inf) if targets.codes is None else (targets.codes[None], 1.0)
+    columns: Any = np.ascontiguousarray(distinct[:, order], dtype=real)
 
     def summation(points: Floats) -> PairSums:
         points = points.take(order, axis=1)

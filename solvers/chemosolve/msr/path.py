@@ -22,7 +22,7 @@ _SETTLED = 1e-5  # relative change of the losses at which a weaker ridge makes n
 
 def ridges(space: Space, targets: Targets, ratios: Sequence[float] | Floats) -> Floats:
     """The best ridge grows with the columns' variance and falls as 1 / N, so ratios carry over between folds."""
-    return np.asarray(ratios) * space.variance / len(targets.values)
+    return np.multiply(ratios, space.variance / len(targets.values))
 
 
 def path_losses(space: Space, targets: Targets, n_axes: int, grid: Floats, X: Any, held_out: Targets) -> Floats:

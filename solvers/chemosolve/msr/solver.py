@@ -50,7 +50,10 @@ class Subspace:
         """With class scores divided by `temperature`."""
         if self.discriminant is None:
             return self
-        return replace(self, discriminant=Affine(self.discriminant.coef / temperature, self.discriminant.intercept / temperature))
+        return replace(
+            self,
+            discriminant=Affine(self.discriminant.coef / temperature, self.discriminant.intercept / temperature),
+        )
 
     def require_converged(self) -> "Subspace":
         if not self.converged:
@@ -113,7 +116,7 @@ def _start(smooth: Callable[[Floats], Floats], columns: Floats, n_axes: int) -> 
     fitted = np.stack([columns, smooth(columns)])
     explained, mixes = np.linalg.eigh(fitted[0] @ fitted[1].T)
     useful = np.flatnonzero(explained > _NEGLIGIBLE * max(explained[-1], _NEGLIGIBLE))[::-1][:n_axes]
-    start = mixes[:, useful].T @ fitted
+    start: Floats = mixes[:, useful].T @ fitted
     if len(useful) == n_axes:
         return start
     noise = np.random.default_rng(0).standard_normal((n_axes - len(useful), columns.shape[1]))
@@ -131,7 +134,7 @@ def _principal_frame(points: Floats, columns: Floats) -> Floats:
     frame = rotation.T[::-1] / (np.sqrt(spread.sum()) or 1.0)
     agreement = frame @ points @ columns.T
     closest = np.argmax(np.abs(agreement) * (1 + 1e-6 * np.arange(len(columns))), axis=1)
-    return np.where(agreement[np.arange(len(frame)), closest] < 0, -1.0, 1.0)[:, None] * frame
+    return np.where(agreement[np.arange(len(frame)), closest, None] < 0, -frame, frame)
 
 
 def _discriminant(coordinates: Floats, indicators: Floats, codes: Ints) -> Affine:

@@ -13,7 +13,7 @@ from scipy.sparse.linalg import LinearOperator, lsmr
 
 from chemosolve.arrays import Floats
 from chemosolve.errors import ConvergenceError, DataError
-from chemosolve.linear import Affine
+from chemosolve.linear import Affine, like
 
 Regression = Callable[[Floats], Floats]
 
@@ -39,7 +39,7 @@ class Space(Protocol):
 
 
 def space_of(X: Any) -> Space:
-    iterative = sparse.issparse(X) and min(X.shape) > _LARGEST_SPARSE_GRAM
+    iterative = _is_sparse(X) and min(X.shape) > _LARGEST_SPARSE_GRAM
     with np.errstate(over="ignore", invalid="ignore"):
         space: Space = Iterative(X) if iterative else Tall(X) if X.shape[0] > X.shape[1] else Wide(X)
     if not space.variance < _LARGEST_VARIANCE:
@@ -51,18 +51,18 @@ class _Columns:
     """Centred columns. Sparse ones stay sparse, and their products are centred instead."""
 
     def __init__(self, X: Any) -> None:
-        if sparse.issparse(X):
+        if _is_sparse(X):
             self.X = sparse.csr_array(X, dtype=float)
             self.means = self._remaining_means = self.X.mean(axis=0)
         else:
             self.X = X - X[0]  # measured from the first row, a constant column centres to exactly zero
-            shift = np.ones(len(X)) @ self.X / len(X)
+            shift = np.ones(len(X), dtype=X.dtype) @ self.X / len(X)
             self.X -= shift
             self.means, self._remaining_means = X[0] + shift, np.zeros_like(shift)
 
     def project(self, coefficients: Floats) -> Floats:
-        points = coefficients @ self.X.T - (coefficients @ self._remaining_means)[:, None]
-        return np.ascontiguousarray(points)
+        points = like(coefficients, self.X) @ self.X.T - (coefficients @ self._remaining_means)[:, None]
+        return np.ascontiguousarray(points, dtype=float)
 
     def projection(self, coefficients: Floats) -> Affine:
         return Affine(coefficients, -coefficients @ self.means)
@@ -71,8 +71,8 @@ class _Columns:
 class Tall(_Columns):
     def __init__(self, X: Any) -> None:
         super().__init__(X)
-        self._gram = _dense(self.X.T @ self.X)
-        if sparse.issparse(X):
+        self._gram = _dense(self.X.T @ self.X).astype(float, copy=False)
+        if _is_sparse(X):
             squares = self._gram.diagonal().copy()
             self._gram -= X.shape[0] * np.outer(self.means, self.means)
             constant = self._gram.diagonal() <= _RANK_TOLERANCE * squares
@@ -84,16 +84,16 @@ class Tall(_Columns):
         shift, diagonal = self.X.shape[0] * ridge, self._gram.diagonal()
         scale = np.divide(1.0, np.sqrt(diagonal + shift), out=np.zeros_like(diagonal), where=diagonal > 0)
         solve = _inverse(self._gram * np.outer(scale, scale), np.where(diagonal > 0, shift * scale**2, 1.0))
-        return lambda targets: scale * solve(scale * (targets @ self.X))
+        return lambda targets: scale * solve(scale * (like(targets, self.X) @ self.X))
 
 
 class Kernel:
     """Rows known only by their inner products, which it centres in place."""
 
     def __init__(self, gram: Floats) -> None:
-        self._means = gram.mean(axis=0)
-        gram -= self._means
-        gram -= (self._means - self._means.mean())[:, None]
+        self._means = gram.mean(axis=0, dtype=float)
+        gram -= like(self._means, gram)
+        gram -= like(self._means - self._means.mean(), gram)[:, None]
         self._gram = gram
         self.variance = float(np.trace(gram)) / len(gram)
 
@@ -101,13 +101,13 @@ class Kernel:
         solve = _inverse(self._gram.copy(), np.full(len(self._gram), len(self._gram) * ridge))
 
         def regress(targets: Floats) -> Floats:
-            coefficients = solve(targets)
+            coefficients = solve(like(targets, self._gram)).astype(float, copy=False)
             return np.asarray(coefficients - coefficients.mean(axis=1, keepdims=True))
 
         return regress
 
     def project(self, coefficients: Floats) -> Floats:
-        return coefficients @ self._gram
+        return (like(coefficients, self._gram) @ self._gram).astype(float, copy=False)
 
     def projection(self, coefficients: Floats) -> Affine:
         """Takes a new row's inner products with the training rows."""
@@ -120,7 +120,7 @@ class Wide(Kernel):
         super().__init__(_dense(self._columns.X @ self._columns.X.T))
 
     def projection(self, coefficients: Floats) -> Affine:
-        return self._columns.projection(np.asarray(coefficients @ self._columns.X))
+        return self._columns.projection(np.asarray(like(coefficients, self._gram) @ self._columns.X))
 
 
 class Iterative(_Columns):
@@ -148,8 +148,12 @@ class Iterative(_Columns):
         return lambda targets: np.array([regress(target) for target in targets])
 
 
+def _is_sparse(X: Any) -> bool:
+    return not isinstance(X, np.ndarray)
+
+
 def _dense(matrix: Any) -> Floats:
-    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
+    return np.asarray(matrix.toarray() if _is_sparse(matrix) else matrix)
 
 
 def _inverse(gram: Floats, shift: Floats) -> Regression:

@@ -34,7 +34,13 @@ def _distance_to_passed(tree: Floats, levels: Ints, rank: int, value: float, cou
 
 @kernel
 def sweep_values(
-    points: Floats, order: Ints, targets: Floats, ranks: Ints, reach: Floats, pull: Floats, target_pull: Floats
+    points: Floats,
+    order: Ints,
+    targets: Floats,
+    ranks: Ints,
+    reach: Floats,
+    pull: Floats,
+    target_pull: Floats,
 ) -> None:
     """`reach` is each target's distance to all others, and `ranks` its rank among the distinct targets.
 
@@ -83,9 +89,7 @@ def sweep_values(
 
 
 @kernel
-def sweep_classes(
-    points: Floats, order: Ints, codes: Ints, reach: Floats, pull: Floats, target_pull: Floats
-) -> None:
+def sweep_classes(points: Floats, order: Ints, codes: Ints, reach: Floats, pull: Floats, target_pull: Floats) -> None:
     """Different classes are at distance 1, so a count per class is all that the sweep needs."""
     n, points = len(points), points[order]
     passed = np.zeros(codes.max() + 1)

@@ -34,6 +34,7 @@ def standard_normal_variate(X: Floats) -> tuple[Floats, Floats, Floats]:
 class Operation(ABC):
     failure: ClassVar[str] = ""
     normalises: ClassVar[bool] = False  # its result does not depend on the intensity of the row
+    effort: ClassVar[float] = 0.0  # beyond what reading the row takes, in multiples of that
 
     @abstractmethod
     def __call__(self, X: Floats) -> Floats: ...
@@ -88,7 +89,7 @@ class Logarithm(Operation):
 @dataclass(frozen=True)
 class SquareRoot(Operation):
     def __call__(self, X: Floats) -> Floats:
-        return np.copysign(np.sqrt(np.abs(X)), X)
+        return np.asarray(np.copysign(np.sqrt(np.abs(X)), X))
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ class Filter(LinearOperation):
 
 @dataclass(frozen=True)
 class BaselineRemoval(Operation):
-    failure = "baseline: no baseline could be fitted"
+    failure, effort = "baseline: no baseline could be fitted", np.inf
     method: str
     lam: float
     gaps: Ints
@@ -160,6 +161,7 @@ class BaselineRemoval(Operation):
 
 @dataclass(frozen=True)
 class Alignment(Operation):
+    effort = 10.0
     reference: Floats
     max_shift: int
     gaps: Ints
@@ -173,7 +175,7 @@ class Alignment(Operation):
         template = np.fft.rfft(self.reference - self.reference.mean(), size).conj()
         overlap = np.fft.irfft(np.fft.rfft(X - X.mean(axis=1, keepdims=True), size) * template, size)
         lags = np.array(sorted(range(-self.max_shift, self.max_shift + 1), key=abs))
-        return lags[overlap[:, lags].argmax(axis=1)]
+        return np.asarray(lags[overlap[:, lags].argmax(axis=1)])
 
     def shifted(self, X: Floats, shifts: Ints) -> Floats:
         """The end values of each stretch fill the room that its shift leaves."""

@@ -47,7 +47,11 @@ class Pipeline:
         for count, operation in enumerate(self.operations, start=1):
             aligned = count if isinstance(operation, Alignment) else aligned
             tail = tail if isinstance(operation, LinearOperation) else count
-        return Pipeline(self.operations[:aligned]), Pipeline(self.operations[aligned:tail]), Pipeline(self.operations[tail:])
+        return (
+            Pipeline(self.operations[:aligned]),
+            Pipeline(self.operations[aligned:tail]),
+            Pipeline(self.operations[tail:]),
+        )
 
     def before(self, affine: Affine) -> Affine:
         """For a linear pipeline: one map that does it and then `affine`."""

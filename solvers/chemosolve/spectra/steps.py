@@ -145,9 +145,11 @@ Step = Annotated[Snv | Msc | TotalArea | Savgol | Baseline | Log | Sqrt | Scale 
 
 
 def shortest_stretch(width: int, gaps: Ints) -> int:
-    return min(stretch.stop - stretch.start for stretch in stretches(width, gaps))
+    return min(int(stretch.stop - stretch.start) for stretch in stretches(width, gaps))
 
 
 def _require_points(step: str, needed: int, X: Floats, gaps: Ints) -> None:
     if (shortest := shortest_stretch(X.shape[1], gaps)) < needed:
-        raise DataError(f"preprocessing: {step} needs {needed} points in a row, but a stretch of the axis has {shortest}")
+        raise DataError(
+            f"preprocessing: {step} needs {needed} points in a row, but a stretch of the axis has {shortest}"
+        )

@@ -37,7 +37,9 @@ def baseline_figures(study: Study, outcomes: Mapping[str, Outcome]) -> dict[str,
     return {name: figures(study, outcome.out_of_fold) for name, outcome in outcomes.items() if name != MAIN}
 
 
-def by_scaffold(source: Source, entrants: Mapping[str, Entrant], seed: int, progress: Progress) -> ScaffoldValidation | None:
+def by_scaffold(
+    source: Source, entrants: Mapping[str, Entrant], seed: int, progress: Progress
+) -> ScaffoldValidation | None:
     if source.scaffolds is None:
         return None
     study, groups = source.study, join([source.scaffolds, source.study.groups])

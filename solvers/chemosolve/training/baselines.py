@@ -68,6 +68,9 @@ class Ridge:
         return follow((held_out.loss(fit.scores(split.held_out)) for fit in fits), len(self.ratios))[None]
 
     def fit(self, split: Split, targets: Targets, line: int, step: int) -> Fit:
-        level, regress = targets.values.mean(axis=0), split.space.regression(msr.ridges(split.space, targets, self.ratios)[step])
+        level, regress = (
+            targets.values.mean(axis=0),
+            split.space.regression(msr.ridges(split.space, targets, self.ratios)[step]),
+        )
         centred = split.space.projection(regress((targets.values - level).T))
         return Fit(Affine(centred.coef, centred.intercept + level))

@@ -47,7 +47,9 @@ def value_rule(study: Study, estimates: Floats, remoteness: Floats, asked: float
         tuple((truth.min(axis=0) - margin).tolist()),
         tuple((truth.max(axis=0) + margin).tolist()),
         confidence,
-        tuple(name for t, name in enumerate(study.names) if not values_beat_chance(truth[:, t], estimates[:, t], groups)),
+        tuple(
+            name for t, name in enumerate(study.names) if not values_beat_chance(truth[:, t], estimates[:, t], groups)
+        ),
     )
     lowered = not asked and confidence < conformal.DEFAULT_CONFIDENCE
     return rule, [_lowered(confidence, "independent samples")] if lowered else []

@@ -110,7 +110,7 @@ def _check_values(samples: Samples, values: Floats) -> None:
     if not np.abs(values).max() <= LARGEST_VALUE:
         raise DataError("values: a value is too large, or is not a finite number")
     if len(constant := np.flatnonzero(values.std(axis=0) <= 1e-12 * np.abs(values).max(axis=0) + 1 / LARGEST_VALUE)):
-        which = listing([samples.target_names[t] for t in constant]) if samples.target_names else "the target"
+        which = listing([samples.target_names[t] for t in constant.tolist()]) if samples.target_names else "the target"
         raise DataError(f"values: {which} is constant, so there is nothing to learn")
 
 

@@ -1,7 +1,7 @@
 """Training on spectra and descriptor tables: their treatments, baselines and domain."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
@@ -95,19 +95,30 @@ class ColumnSource:
         aligning = view.steps[: len(pipeline.parts()[0].operations)]
 
         def seen(train: Ints) -> Floats:
-            return Pipeline().learn_more(aligning, self._X[train], self._layout.gaps)[0](self._X, {}) if aligning else self._X
+            return (
+                Pipeline().learn_more(aligning, self._X[train], self._layout.gaps)[0](self._X, {})
+                if aligning
+                else self._X
+            )
 
-        learned = learn_domain(seen, folds, spectra=isinstance(self._layout, Grid), intensity_matters=not pipeline.normalises)
+        learned = learn_domain(
+            seen, folds, spectra=isinstance(self._layout, Grid), intensity_matters=not pipeline.normalises
+        )
         domain, measures = learned.domain, learned.out_of_fold
-        return Vetting(ColumnReader(self._layout, pipeline, domain), domain.remoteness(measures), domain.objections(measures))
+        return Vetting(
+            ColumnReader(self._layout, pipeline, domain),
+            domain.remoteness(measures),
+            domain.objections(measures),
+        )
 
     def served(self, view: View, affine: Affine) -> Affine:
         return affine
 
-    def attributes(self, projection: Affine) -> tuple[Floats, Sequence[str]]:
-        if isinstance(self._layout, Grid):
-            return projection.coef, [f"{point:.10g}" for point in self._layout.points]
-        return projection.coef, self._layout.names or [str(column) for column in range(self._layout.width)]
+    def attributes(self, projection: Affine) -> tuple[Floats, Callable[[int], str]]:
+        layout = self._layout
+        if isinstance(layout, Grid):
+            return projection.coef, lambda channel: f"{layout.points[channel]:.10g}"
+        return projection.coef, layout.names.__getitem__ if layout.names else str
 
     def options(self, view: View) -> dict[str, Any]:
         assert isinstance(view, Treatment)

@@ -1,6 +1,6 @@
 """What the card says about where a model looks: FLLR's windows and MSR's relevance."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -33,13 +33,13 @@ def windows(grid: Grid, classes: Sequence[str], coef: Floats, fold_coefs: Sequen
     return sorted(found, key=lambda window: (window.start, window.label))
 
 
-def relevances(weights: Floats, names: Sequence[str], most: int | None) -> dict[str, object]:
+def relevances(weights: Floats, name: Callable[[int], str], most: int | None) -> dict[str, object]:
     """Single attributes and pairs of them, the most relevant first."""
     profile = relevance(weights)
     order = np.argsort(-profile, kind="stable")[:most].tolist()
     return {
-        "relevance": [Relevance(name=names[index], relevance=float(profile[index])) for index in order],
+        "relevance": [Relevance(name=name(index), relevance=float(profile[index])) for index in order],
         "pair_relevance": [
-            PairRelevance(names=[names[g], names[k]], relevance=entry) for g, k, entry in strongest_pairs(weights, _PAIRS)
+            PairRelevance(names=[name(g), name(k)], relevance=entry) for g, k, entry in strongest_pairs(weights, _PAIRS)
         ],
     }

@@ -86,7 +86,9 @@ class Msr:
         return msr.ridges(split.space, targets, self.ratios)
 
     def losses(self, split: Split, targets: Targets, held_out: Targets) -> Floats:
-        return msr.path_losses(split.space, targets, self.n_axes, self._ridges(split, targets), split.held_out, held_out)
+        return msr.path_losses(
+            split.space, targets, self.n_axes, self._ridges(split, targets), split.held_out, held_out
+        )
 
     def fit(self, split: Split, targets: Targets, line: int, step: int) -> Fit:
         ridge = float(self._ridges(split, targets)[step])

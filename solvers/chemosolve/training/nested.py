@@ -66,7 +66,10 @@ def cross_validate(
     def tune(task: tuple[tuple[int, int], View]) -> dict[str, Floats]:
         pair, view = task
         train, test = np.flatnonzero(tuned_on & ~np.isin(folds, pair)), held_out[pair]
-        split, own = view.split(train, test), list(zip(parts(targets[train]), parts(targets[test]), strict=True))
+        split, own = (
+            view.split(train, test),
+            list(zip(parts(targets[train]), parts(targets[test]), strict=True)),
+        )
         losses = {
             name: np.array([entrant.learner.losses(split, *part) for part in own])
             for name, entrant in entrants.items()
@@ -117,7 +120,10 @@ def _best(losses: Mapping[View, Floats], caution: float) -> Choice:
     means = {view: table.mean(axis=-1) for view, table in losses.items()}
     view = min(means, key=lambda view: np.log(means[view].min(axis=(1, 2)) + 1e-300).sum())
     lines = means[view].min(axis=2).argmin(axis=1).tolist()
-    return Choice(view, [(line, simplest_within_noise(part[line], caution)) for part, line in zip(losses[view], lines, strict=True)])
+    return Choice(
+        view,
+        [(line, simplest_within_noise(part[line], caution)) for part, line in zip(losses[view], lines, strict=True)],
+    )
 
 
 def _counter(progress: Progress, stage: str, start: float, end: float, total: int) -> Callable[[], None]:

@@ -1,6 +1,6 @@
 """What training needs from each kind of input: spectra, descriptor tables, structures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -37,8 +37,8 @@ class Source(Protocol):
     def served(self, view: View, affine: Affine) -> Affine:
         """A map fitted on the final split, as one of the reader's features."""
 
-    def attributes(self, projection: Affine) -> tuple[Floats, Sequence[str]]:
-        """The weights of a served projection on attributes of comparable scale, and their names."""
+    def attributes(self, projection: Affine) -> tuple[Floats, Callable[[int], str]]:
+        """The weights of a served projection on attributes of comparable scale, and a way to name each."""
 
     def options(self, view: View) -> dict[str, Any]:
         """For the card: the options that this view stands for."""

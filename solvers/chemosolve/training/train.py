@@ -44,22 +44,26 @@ class Trained:
 def train(samples: Samples, method: Method, options: Options, progress: Progress = lambda *_: None) -> Trained:
     check_job(samples, method, options)
     progress("preparing", 0.0)
-    source, start = _source(samples, options, progress)
+    source = _source(samples, options)
     study = source.study
     check_targets(samples.take(study.rows.tolist()), options, study.groups)
 
     # Every pass of validation gets an equal share of the progress.
     passes = np.cumsum([0, 1, source.scaffolds is not None, options.permutations / 2])
-    marks = (start + (0.92 - start) * passes / passes[-1]).tolist()
+    marks = (0.05 + 0.87 * passes / passes[-1]).tolist()
     main = Entrant(_learner(method, options, source), source.views)
     entrants = {MAIN: main, **source.baselines()}
     folds = assign_folds(study.strata, study.groups, source.n_folds, options.seed)
     tuned_on = assessment.tuning_sample(folds, source.tuning_rows)
     outcomes = cross_validate(entrants, study.targets, folds, tuned_on, portion(progress, *marks[:2]))
     outcome, view = outcomes[MAIN], outcomes[MAIN].choice.view
-    scaffold = assessment.by_scaffold(source, entrants, options.seed, portion(progress, marks[1], marks[2], "validating by scaffold"))
+    scaffold = assessment.by_scaffold(
+        source, entrants, options.seed, portion(progress, marks[1], marks[2], "validating by scaffold")
+    )
     shuffling = portion(progress, marks[2], marks[3], "permutation test")
-    permutation = assessment.permutation_test(source, main, folds, outcome.out_of_fold, options.permutations, options.seed, shuffling)
+    permutation = assessment.permutation_test(
+        source, main, folds, outcome.out_of_fold, options.permutations, options.seed, shuffling
+    )
 
     progress("fitting", marks[-1])
     everything = np.arange(len(folds))
@@ -88,19 +92,31 @@ def train(samples: Samples, method: Method, options: Options, progress: Progress
         projection = source.served(view, subspace.scores)
         model = Model(vetting.reader, scores, rule, projection)
         ridges = [fit.facts["ridge"] for fit in fits]
-        chosen = {"n_components": len(projection.coef), "ridge": per_target(ridges, study.names[: len(ridges)])}
+        chosen = {
+            "n_components": len(projection.coef),
+            "ridge": per_target(ridges, study.names[: len(ridges)]),
+        }
         most = _STRUCTURE_FEATURES_SHOWN if samples.kind == "smiles" else None
-        findings = {"correlation": subspace.facts["correlation"], **explanation.relevances(*source.attributes(projection), most)}
+        findings = {
+            "correlation": subspace.facts["correlation"],
+            **explanation.relevances(*source.attributes(projection), most),
+        }
 
     informative = rule.informative if isinstance(rule, ClassRule) else not rule.uninformative
     n_folds = int(folds.max()) + 1
     card = Card(
         method=method,
-        options=Choices(**chosen, **source.options(view), exclude=options.exclude, confidence=rule.confidence, seed=options.seed),
+        options=Choices(
+            **chosen,
+            **source.options(view),
+            exclude=options.exclude,
+            confidence=rule.confidence,
+            seed=options.seed,
+        ),
         data=_describe_data(source),
         validation=Validation(
             **dict(_out_of_fold_scores(study, rule, vetting, outcome.out_of_fold)),
-            scheme=f"nested cross-validation: {n_folds} stratified folds of whole groups, each tuned on the other {n_folds - 1}",
+            scheme=f"nested: {n_folds} stratified folds of whole groups, each tuned on the other {n_folds - 1}",
             better_than_chance=informative,
             baselines=assessment.baseline_figures(study, outcomes),
             scaffold=scaffold,
@@ -112,13 +128,12 @@ def train(samples: Samples, method: Method, options: Options, progress: Progress
     return Trained(model, card, _check_samples(study))
 
 
-def _source(samples: Samples, options: Options, progress: Progress) -> tuple[Source, float]:
-    """Also returns the share of the work that preparing it was."""
+def _source(samples: Samples, options: Options) -> Source:
     if samples.kind != "smiles":
-        return ColumnSource(samples, options), 0.02
+        return ColumnSource(samples, options)
     from chemosolve.training.structures import StructureSource  # only these need RDKit
 
-    return StructureSource(samples, options, portion(progress, 0.0, 0.3)), 0.3
+    return StructureSource(samples, options)
 
 
 def _learner(method: Method, options: Options, source: Source) -> Learner:
@@ -126,7 +141,11 @@ def _learner(method: Method, options: Options, source: Source) -> Learner:
         return Fllr(ALPHAS if options.alpha is None else (options.alpha,), options.lam)
     targets = source.study.targets
     several_values = targets.codes is None and targets.default_axes > 1
-    return Msr(1 if several_values else options.n_components or targets.default_axes, options.ridge, source.ridge_ratios)
+    return Msr(
+        1 if several_values else options.n_components or targets.default_axes,
+        options.ridge,
+        source.ridge_ratios,
+    )
 
 
 def _subspace(final: Split, study: Study, fits: list[Fit], options: Options) -> Fit:
@@ -142,7 +161,12 @@ def _subspace(final: Split, study: Study, fits: list[Fit], options: Options) -> 
 def _out_of_fold_scores(study: Study, rule: Rule, vetting: Vetting, out_of_fold: Floats) -> Scores:
     rows = rule.estimates(out_of_fold, vetting.remoteness).tolist()
     results = [rule.judge(None, row, vetting.objections.get(index), ()) for index, row in enumerate(rows)]
-    return score(rule, results, study.targets.values if study.targets.codes is None else study.targets.codes, study.groups)
+    return score(
+        rule,
+        results,
+        study.targets.values if study.targets.codes is None else study.targets.codes,
+        study.groups,
+    )
 
 
 def _describe_data(source: Source) -> TrainingData:
@@ -154,7 +178,10 @@ def _describe_data(source: Source) -> TrainingData:
         independent_samples=study.n_groups,
         classes=sorted(study.names) if has_classes else None,
         target_names=None if has_classes else list(study.names),
-        skipped=[Skipped(row=row, id=None if ids is None else ids[row], reason=why) for row, why in sorted(source.faults.items())],
+        skipped=[
+            Skipped(row=row, id=None if ids is None else ids[row], reason=why)
+            for row, why in sorted(source.faults.items())
+        ],
         **source.facts(),
     )
 
@@ -176,4 +203,4 @@ def _check_samples(study: Study) -> Samples:
     samples = study.samples
     chosen = study.rows[np.unique(np.linspace(0, len(study.rows) - 1, _CHECK_SAMPLES[samples.kind]).astype(int))]
     rows = [samples.rows[row] for row in chosen]
-    return Samples(samples.kind, rows if samples.kind == "smiles" else np.array(rows))
+    return Samples(samples.kind, [row.smiles for row in rows] if samples.kind == "smiles" else np.array(rows))

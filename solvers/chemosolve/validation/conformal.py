@@ -46,7 +46,7 @@ def width_shape(errors: Floats, remoteness: Floats, n_groups: int) -> Floats:
     """How the size of an error grows with each measure of `remoteness`: a constant, then the slopes."""
     from scipy.optimize import nnls  # slow to import, and serving does without it
 
-    shape = np.eye(1 + remoteness.shape[1])[0]
+    shape: Floats = np.eye(1 + remoteness.shape[1])[0]
     if n_groups < _FEWEST_TO_WIDEN or not errors.any():
         return shape
     terms, sizes = np.column_stack([np.ones(len(errors)), remoteness]), np.abs(errors) / np.abs(errors).mean()

@@ -86,7 +86,10 @@ def class_figures(truth: Ints, estimate: Ints, groups: Ints, classes: Sequence[s
 
 def value_figures(truth: Floats, estimate: Floats, names: Sequence[str] | None) -> Figures:
     squared, variances = np.mean((estimate - truth) ** 2, axis=0), truth.var(axis=0)
-    r2 = [float(1 - error / variance) if variance > 0 else None for error, variance in zip(squared, variances, strict=True)]
+    r2 = [
+        float(1 - error / variance) if variance > 0 else None
+        for error, variance in zip(squared, variances, strict=True)
+    ]
     return Figures(
         rmse=per_target(np.sqrt(squared).tolist(), names),
         r2=per_target(r2, names),
@@ -100,7 +103,7 @@ def classes_beat_chance(truth: Ints, estimate: Ints, groups: Ints) -> bool:
     votes = 1.0 / sizes[units]
     luck = (np.bincount(estimate, votes, minlength=truth.max() + 1) / len(sizes))[truth]
     excess = votes @ ((truth == estimate) - luck)
-    return bool(excess > _Z_CHANCE * math.sqrt(max(votes @ (luck * (1 - luck)), 0.0)) + 1e-9)
+    return bool(excess > _Z_CHANCE * math.sqrt(max(float(votes @ (luck * (1 - luck))), 0.0)) + 1e-9)
 
 
 def values_beat_chance(truth: Floats, estimate: Floats, groups: Ints) -> bool:

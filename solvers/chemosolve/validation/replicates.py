@@ -25,7 +25,10 @@ def join(partitions: Sequence[Ints]) -> Ints:
 
     n = len(partitions[0])
     leaders = [np.unique(codes, return_index=True)[1][codes] for codes in partitions]
-    links = sparse.coo_array((np.ones(n * len(leaders)), (np.tile(np.arange(n), len(leaders)), np.concatenate(leaders))), shape=(n, n))
+    links = sparse.coo_array(
+        (np.ones(n * len(leaders)), (np.tile(np.arange(n), len(leaders)), np.concatenate(leaders))),
+        shape=(n, n),
+    )
     return by_first_appearance(sparse.csgraph.connected_components(links, directed=False)[1].tolist())
 
 

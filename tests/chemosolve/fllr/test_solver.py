@@ -76,8 +76,7 @@ def test_dual_norm_equals_a_search_of_all_intervals(seed, p, alpha):
     rng = np.random.default_rng(seed)
     sums, joined = rng.standard_normal((2, p + 1)), np.pad(rng.random(p - 1) < 0.8, 1)
     ratios = [
-        np.abs(sums[:, end] - sums[:, start]).max()
-        / (alpha * (end - start) + (1 - alpha) * joined[[start, end]].sum())
+        np.abs(sums[:, end] - sums[:, start]).max() / (alpha * (end - start) + (1 - alpha) * joined[[start, end]].sum())
         for end in range(p + 1)
         for start in range(end)
     ]

@@ -35,7 +35,11 @@ KINDS = ["numbers", "tied", "vectors", "classes"]
 
 
 @given(
-    st.integers(0, 10**6), st.sampled_from([4, 17, 300, 600]), st.integers(1, 3), st.sampled_from(KINDS), st.booleans()
+    st.integers(0, 10**6),
+    st.sampled_from([4, 17, 300, 600]),
+    st.integers(1, 3),
+    st.sampled_from(KINDS),
+    st.booleans(),
 )
 def test_correlation_equals_the_dense_one(seed, n, n_axes, kind, tied_points):
     rng = np.random.default_rng(seed)
@@ -60,10 +64,13 @@ def test_gradient_equals_finite_differences_of_the_dense_correlation(kind, n_axe
     points -= points.mean(axis=1, keepdims=True)
     summation = by_sweep(targets) if can_sweep(targets, n_axes) else by_pairs(targets, 15)
     differences = [
-        distance_correlation((points + step).T, targets.values) - distance_correlation((points - step).T, targets.values)
+        distance_correlation((points + step).T, targets.values)
+        - distance_correlation((points - step).T, targets.values)
         for step in 1e-6 * np.eye(points.size).reshape(-1, *points.shape)
     ]
-    np.testing.assert_allclose(correlation(points, summation(points))[1].ravel(), np.array(differences) / 2e-6, atol=1e-8)
+    np.testing.assert_allclose(
+        correlation(points, summation(points))[1].ravel(), np.array(differences) / 2e-6, atol=1e-8
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)

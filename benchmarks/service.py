@@ -1,0 +1,101 @@
+"""A real `chemoserve serve` on a free loopback port, and a thin way to call it."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import orjson
+import psutil
+
+CHEMOSERVE = str(Path(sys.executable).with_name("chemoserve"))
+
+
+def environment(data_dir, **settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("CHEMOSERVE_")}
+    own = {f"CHEMOSERVE_{name.upper()}": str(value) for name, value in {"data_dir": data_dir, **settings}.items()}
+    return inherited | own
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return outcome
+
+
+class Server:
+    def __init__(self, data_dir, *arguments, command=CHEMOSERVE, **settings):
+        self.data_dir, self.env = Path(data_dir), environment(data_dir, **settings)
+        self._command = [command, "serve", "--port", "0", *arguments]
+        self._log = self.data_dir.with_name(f"{self.data_dir.name}-{os.urandom(3).hex()}.log")
+        self.start()
+
+    def start(self):
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                self._command, env=self.env, stdout=log, stderr=log, start_new_session=True, cwd=self._log.parent
+            )
+        wait_until(lambda: "chemoserve is at" in self.output or self.process.poll() is not None)
+        assert self.process.poll() is None, self.output
+        self.url = re.search(r"is at (\S+)", self.output)[1]
+        self.key = self.env.get("CHEMOSERVE_ADMIN_KEY") or (self.data_dir / "admin.key").read_text().strip()
+        self.http = httpx.Client(base_url=self.url, headers={"X-API-Key": self.key}, timeout=900, trust_env=False)
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def family(self):
+        return [psutil.Process(self.process.pid), *psutil.Process(self.process.pid).children(recursive=True)]
+
+    def stop(self, how=signal.SIGTERM):
+        """Signals the main process alone, and returns its exit code."""
+        self.http.close()
+        self.process.send_signal(how)
+        return self.process.wait(30)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+
+    def post(self, path, body=None, **headers):
+        content = body if isinstance(body, bytes) else orjson.dumps(body, default=lambda array: array.tolist())
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        return self.http.post(path, content=content, headers={"Content-Type": "application/json"} | headers)
+
+    def submit(self, model, method, data, **more):
+        reply = self.post("/v1/jobs", {"model": model, "method": method, "data": data, **more})
+        assert reply.status_code == 202, reply.text
+        return reply.json()
+
+    def finish(self, job):
+        return self.http.get(f"/v1/jobs/{job['id']}", params={"wait": 850}).json()
+
+    def train(self, model, method, data, **options):
+        """The new version's card."""
+        job = self.finish(self.submit(model, method, data, options=options))
+        assert job["status"] == "succeeded", job
+        return self.http.get(f"/v1/models/{model}@{job['version']}").json()
+
+    def ask(self, ref, action="predict", **body):
+        reply = self.post(f"/v1/models/{ref}/{action}", body)
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
+
+@contextmanager
+def temporary_server(*arguments, **settings):
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data"), *arguments, **settings) as server:
+        yield server

@@ -1,0 +1,34 @@
+"""The examples in the API description. They work as they stand: the first trains the model that the rest use."""
+
+import math
+from typing import Any
+
+MODEL = "example"
+_AXIS = [1000, 1002, 1004, 1006, 1008, 1010]
+
+
+def _spectrum(peak: int, run: int) -> list[float]:
+    """A band at one of two places, with some wobble."""
+    return [
+        round(math.exp(-((x - peak) ** 2) / 8) + 0.05 * math.sin(run * (3 + i) ** 2), 2) for i, x in enumerate(_AXIS)
+    ]
+
+
+_NEW = {"ids": ["007"], "spectra": [_spectrum(1002, 20)], "axis": _AXIS}
+
+EXAMPLES: dict[str, Any] = {
+    "JobRequest": {
+        "model": MODEL,
+        "method": "msr",
+        "data": {
+            "spectra": [_spectrum(1002 if run % 2 else 1008, run) for run in range(12)],
+            "axis": _AXIS,
+            "axis_unit": "cm-1",
+            "labels": ["Korea" if run % 2 else "China" for run in range(12)],
+        },
+        "options": {},
+    },
+    "PredictionRequest": _NEW,
+    "EvaluationRequest": {**_NEW, "labels": ["Korea"]},
+    "AliasRequest": {"version": 1},
+}

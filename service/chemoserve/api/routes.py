@@ -1,0 +1,74 @@
+"""Declaring a route: the role it needs, the body it takes, and how it can fail."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from fastapi import FastAPI, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import BaseModel
+
+from chemoserve.api.access import Gate, Role
+from chemoserve.api.examples import EXAMPLES
+from chemoserve.api.problems import documented
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+Handler = Callable[[Request], Awaitable[Response]]
+
+
+class Routes:
+    def __init__(self, app: FastAPI, gate: Gate) -> None:
+        self._app, self._gate = app, gate
+        self.bodies: list[type[BaseModel]] = []  # routes decode these themselves; the API description needs them
+
+    def __call__(
+        self,
+        method: str,
+        path: str,
+        role: Role | None,
+        *,
+        tag: str,
+        body: type[BaseModel] | None = None,
+        fails: tuple[int, ...] = (),
+        **options: Any,
+    ) -> Callable[[Endpoint], Endpoint]:
+        extra: dict[str, Any] = {}
+        if role is not None:
+            extra |= {"security": [{"bearer": []}, {"apiKey": []}], "x-role": role}
+            fails += (401, 403, 422, 503)
+        if body is not None:
+            self.bodies.append(body)
+            schema = {"$ref": f"#/components/schemas/{body.__name__}"}
+            content = {"application/json": {"schema": schema, "example": EXAMPLES[body.__name__]}}
+            extra["requestBody"] = {"required": True, "content": content}
+            fails += (400, 413)
+
+        def register(endpoint: Endpoint) -> Endpoint:
+            self._app.router.add_api_route(
+                path,
+                endpoint,
+                methods=[method],
+                tags=[tag],
+                operation_id=endpoint.__name__,
+                responses=documented(*sorted(fails)),
+                openapi_extra=extra,
+                route_class_override=self._guarded(role) if role else None,
+                **options,
+            )
+            return endpoint
+
+        return register
+
+    def _guarded(self, role: Role) -> type[APIRoute]:
+        gate = self._gate
+
+        class GuardedRoute(APIRoute):
+            def get_route_handler(self) -> Any:
+                handle = super().get_route_handler()
+
+                async def admit_and_handle(request: Request) -> Response:
+                    request.scope["caller"] = await gate.admit(request, role)
+                    return await handle(request)
+
+                return admit_and_handle
+
+        return GuardedRoute

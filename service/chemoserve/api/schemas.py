@@ -1,0 +1,207 @@
+"""The bodies of requests and replies."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, GetPydanticSchema, WithJsonSchema, model_validator
+from pydantic_core import PydanticCustomError, core_schema
+
+from chemoserve.formats.json import Rows
+from chemoserve.store.jobs import Job
+from chemoserve.store.registry import ModelSummary
+from chemosolve.errors import DataError
+from chemosolve.model.card import Card, Method
+from chemosolve.model.evaluation import Scores
+from chemosolve.model.results import Result
+from chemosolve.records import Record
+from chemosolve.samples import LARGEST_VALUE, Samples
+from chemosolve.training.options import Options
+
+SLUG = r"^[a-z0-9][a-z0-9_-]{0,63}$"
+_NUMBERS = {"type": "array", "items": {"type": "number"}}
+_LONGEST_TEXT = 500
+
+
+def _checked_by(check: Any, message: str) -> GetPydanticSchema:
+    """A type with one plain message, in place of one for each of its alternatives."""
+    return GetPydanticSchema(
+        lambda source, handler: core_schema.custom_error_schema(
+            check or handler(source), "invalid", custom_error_message=message
+        )
+    )
+
+
+Slug = Annotated[
+    str,
+    Field(pattern=SLUG),
+    _checked_by(
+        None,
+        "must be a plain slug: up to 64 lower-case letters, digits, - and _, starting with a letter or digit",
+    ),
+]
+Text = Annotated[str, Field(max_length=_LONGEST_TEXT)]
+Label = Annotated[
+    Text | int,
+    _checked_by(None, f"must be an integer, or a string of up to {_LONGEST_TEXT} characters"),
+]
+Number = Annotated[float, Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
+Value = Annotated[Number | list[Number], _checked_by(None, "must be a finite number, or a list of them")]
+Table = Annotated[
+    Rows,
+    _checked_by(core_schema.is_instance_schema(Rows), "must be a list of rows, each a list of numbers"),
+    WithJsonSchema({"type": "array", "items": _NUMBERS, "minItems": 1}),
+]
+Axis = Annotated[
+    Any,
+    _checked_by(core_schema.is_instance_schema(np.ndarray), "must be a list of numbers"),
+    WithJsonSchema(_NUMBERS),
+]
+
+
+def _texts(labels: list[str | int] | None) -> list[str] | None:
+    return None if labels is None else list(map(str, labels))
+
+
+class Rowwise(Record):
+    """Exactly one of `spectra`, `descriptors` and `smiles` is given."""
+
+    spectra: Table | None = None
+    """One row of intensities per sample."""
+    axis: Axis | None = None
+    """In any order, range and step. Without it, rows are on the grid that training was posted on."""
+    axis_unit: Text | None = None
+    descriptors: Table | None = None
+    """One row per sample."""
+    names: list[Text] | None = None
+    """Of the descriptors, by which they are matched. Without them, columns are in the order of training."""
+    smiles: list[Annotated[str, Field(min_length=0)] | None] | None = None
+    ids: list[Text] | None = None
+    """Echoed unchanged."""
+    replicates: list[Label] | None = None
+    """Rows with the same value are measurements of one sample: they share a fold, and get a joint verdict."""
+
+    @model_validator(mode="after")
+    def _has_one_kind(self) -> Self:
+        if (self.spectra is None) + (self.descriptors is None) + (self.smiles is None) != 2:
+            raise PydanticCustomError("one_kind", "give exactly one of spectra, descriptors and smiles")
+        return self
+
+    def samples(self, **truth: Any) -> Samples:
+        if (table := self.spectra or self.descriptors) is None:
+            smiles = self.smiles or []
+            missing = {index: "the SMILES is null" for index, text in enumerate(smiles) if text is None}
+            table = Rows([text or "" for text in smiles], missing)
+        kind: Any = "spectra" if self.spectra else "descriptors" if self.descriptors else "smiles"
+        return Samples(
+            kind,
+            table.rows,
+            table.faults,
+            self.axis,
+            self.axis_unit,
+            self.names,
+            self.ids,
+            _texts(self.replicates),
+            **truth,
+        )
+
+
+class Labelled(Rowwise):
+    groups: list[Label] | None = None
+    """Rows with the same value (a lot, a batch, a day) share a fold, and count as one independent sample."""
+    labels: list[Label] | None = None
+    """A class per row. Integers come back as strings."""
+    values: list[Value] | None = None
+    """A number per row, or a list of numbers named by `target_names`."""
+    target_names: list[Text] | None = None
+
+    def samples(self, **truth: Any) -> Samples:
+        values = None
+        if self.values is not None:
+            rows = [value if isinstance(value, list) else [value] for value in self.values]
+            for index, row in enumerate(rows):
+                if len(row) != len(rows[0]):
+                    raise DataError(f"values[{index}]: has {len(row)} numbers, but the first row has {len(rows[0])}")
+            values = np.array(rows, dtype=float).reshape(len(rows), len(rows[0]) if rows else 0)
+        return super().samples(
+            groups=_texts(self.groups), labels=_texts(self.labels), values=values, target_names=self.target_names
+        )
+
+
+class PredictionRequest(Rowwise):
+    explain: bool = False
+    """Add to each result the windows that drove it (FLLR), or the five nearest training compounds (structures)."""
+
+
+class EvaluationRequest(Labelled):
+    explain: bool = False
+
+
+class JobRequest(Record):
+    model: Slug
+    method: Method
+    data: Labelled
+    options: Options = Options()
+    promote: bool | None = None
+    """Make the new version the one in production; admins only. Left out, only a first version is."""
+
+
+class AliasRequest(Record):
+    version: int = Field(ge=1, lt=10**9)
+
+
+class Alias(Record):
+    model: str
+    alias: str
+    version: int
+
+
+@dataclass(frozen=True)
+class PredictionReply:
+    model: str
+    version: int
+    model_digest: str
+    request_id: str
+    confidence: float
+    results: list[Result]
+    samples: list[Result] | None
+
+
+@dataclass(frozen=True)
+class EvaluationReply(PredictionReply):
+    validation: Scores
+
+
+class ModelCard(Card):
+    name: str
+    version: int
+    aliases: list[str]
+    model_digest: str
+    """SHA-256 of the stored model."""
+    data_digest: str
+    """SHA-256 of the training data."""
+    job_id: str | None
+    created_at: datetime
+    libraries: dict[str, str]
+
+
+@dataclass(frozen=True)
+class JobPage:
+    jobs: list[Job]
+    next: str | None
+
+
+@dataclass(frozen=True)
+class ModelPage:
+    models: list[ModelSummary]
+    next: str | None
+
+
+class Health(Record):
+    status: str
+
+
+class Readiness(Health):
+    workers: int
+    """Alive, wherever they run."""

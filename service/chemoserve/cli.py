@@ -1,0 +1,64 @@
+"""The command line. Each command imports what it needs, so that --help is quick."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from chemoserve.settings import Settings
+
+
+@click.group()
+@click.version_option(package_name="chemoserve")
+def main() -> None:
+    """Train and serve MSR and FLLR models for analytical labs."""
+
+
+@contextmanager
+def _running(**given: Any) -> Iterator["Settings"]:
+    """The settings, with failures to start told in one line."""
+    from pydantic import ValidationError
+
+    from chemoserve import logs
+    from chemoserve.errors import ServiceError
+    from chemoserve.settings import Settings
+
+    try:
+        settings = Settings(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        faults = (f"CHEMOSERVE_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise click.UsageError("; ".join(faults)) from None
+    logs.configure()
+    try:
+        yield settings
+    except (ServiceError, OSError) as error:
+        raise click.ClickException(str(error)) from None
+
+
+@main.command()
+@click.option("--host", help="Address to listen on.  [default: 127.0.0.1]")
+@click.option("--port", type=int, help="Port to listen on.  [default: 8000]")
+@click.option("--workers", type=int, help="Training workers to start; 0 for none.  [default: 1]")
+@click.option(
+    "--demo",
+    is_flag=True,
+    default=None,
+    help="Also train two models on public data, and print requests to try.",
+)
+def serve(**given: Any) -> None:
+    """Run the API and its training workers."""
+    with _running(**given) as settings:
+        from chemoserve import server
+
+        server.serve(settings)
+
+
+@main.command()
+def worker() -> None:
+    """Run one training worker, without the API."""
+    with _running() as settings:
+        from chemoserve.training.worker import work
+
+        work(settings)

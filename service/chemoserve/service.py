@@ -1,0 +1,26 @@
+"""The parts of an API process, put together."""
+
+import threading
+
+from chemoserve.describers import Describers
+from chemoserve.serving.catalogue import Catalogue
+from chemoserve.serving.predictions import Predictor
+from chemoserve.settings import Settings
+from chemoserve.store.store import Store
+from chemoserve.training.queue import Queue
+from chemoserve.training.submission import Submissions
+
+_DESCRIBERS = 2
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.store = settings, Store(settings)
+        self.stopping = threading.Event()
+        self._describers = Describers(_DESCRIBERS)
+        self.catalogue = Catalogue(self.store, self._describers, settings.cache_megabytes)
+        self.predictor = Predictor(self.catalogue, self._describers)
+        self.submissions = Submissions(settings, self.store, Queue(self.store.database))
+
+    def close(self) -> None:
+        self._describers.close()

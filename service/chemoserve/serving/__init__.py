@@ -1,0 +1,1 @@
+"""Loading a version, caching it, and predicting."""

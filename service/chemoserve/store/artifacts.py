@@ -1,0 +1,81 @@
+"""Models and training inputs as joblib files, each named by the SHA-256 of its bytes.
+
+Loading one runs a pickle. So only bytes that this service wrote are loaded, after their digest has matched
+the one in the database, and no route accepts them.
+"""
+
+import hashlib
+import io
+import os
+import tempfile
+from pathlib import Path
+from typing import Any, Literal
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from chemoserve.errors import StorageError, UnusableVersionError
+
+Shelf = Literal["inputs", "models"]
+
+
+def write_durably(path: Path, content: bytes | memoryview, *, replace: bool = True) -> None:
+    """All of the file or none of it, even across a power cut. Only its owner can read it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(handle)
+        (os.replace if replace else os.link)(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    if os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+class Artifacts:
+    def __init__(self, url: str) -> None:
+        self._files, self._root = fsspec.url_to_fs(url)
+
+    def put(self, shelf: Shelf, plain: Any) -> str:
+        import joblib  # slow to import
+
+        buffer = io.BytesIO()
+        joblib.dump(plain, buffer)
+        digest = hashlib.sha256(buffer.getbuffer()).hexdigest()
+        try:
+            if isinstance(self._files, LocalFileSystem):
+                write_durably(Path(self._path(shelf, digest)), buffer.getbuffer())
+            else:
+                self._files.pipe_file(self._path(shelf, digest), buffer.getvalue())
+        except Exception as error:  # each file system has its own
+            raise StorageError(f"the artifact store cannot be written: {_cause(error)}") from error
+        return digest
+
+    def get(self, shelf: Shelf, digest: str) -> tuple[Any, int]:
+        """The stored value, and its size in bytes."""
+        import joblib
+
+        try:
+            content = self._files.cat_file(self._path(shelf, digest))
+        except FileNotFoundError:
+            raise UnusableVersionError(f"{shelf}/{digest}.joblib is missing from the artifact store") from None
+        except Exception as error:
+            raise StorageError(f"the artifact store cannot be read: {_cause(error)}") from error
+        if hashlib.sha256(content).hexdigest() != digest:
+            raise UnusableVersionError(f"{shelf}/{digest}.joblib is damaged; restore it from a backup")
+        return joblib.load(io.BytesIO(content)), len(content)
+
+    def _path(self, shelf: Shelf, digest: str) -> str:
+        return f"{self._root}/{shelf}/{digest}.joblib"
+
+
+def _cause(error: Exception) -> str:
+    """Without the paths and addresses that the full message may hold."""
+    return getattr(error, "strerror", None) or type(error).__name__

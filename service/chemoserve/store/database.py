@@ -1,0 +1,63 @@
+"""One code path for SQLite and PostgreSQL."""
+
+import logging
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from chemoserve.errors import StorageError
+
+_MIGRATION_LOCK = 0x63686D6F
+_BUSY_SECONDS = 30
+_log = logging.getLogger(__name__)
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = sa.make_url(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        if self.is_sqlite:
+            # IMMEDIATE takes the write lock at a transaction's first write, and waits its turn for it.
+            arguments = {"timeout": _BUSY_SECONDS, "isolation_level": "IMMEDIATE"}
+            self.engine = sa.create_engine(self.url, connect_args=arguments, max_overflow=-1)
+            sa.event.listen(self.engine, "connect", _configure_sqlite)
+        else:
+            self.url = self.url.set(drivername="postgresql+psycopg")
+            self.engine = sa.create_engine(self.url, pool_pre_ping=True, connect_args={"connect_timeout": 5})
+
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        """One that decides by what it reads must write first, which locks."""
+        try:
+            with self.engine.begin() as connection:
+                yield connection
+        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
+            cause = getattr(error, "orig", error)
+            _log.warning("the database failed: %s", cause)
+            detail = f": {cause}" if self.is_sqlite else ""  # PostgreSQL's messages name hosts and users
+            raise StorageError(f"the database is not available{detail}") from error
+
+    def upsert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+        """An INSERT that takes ON CONFLICT."""
+        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+    def migrate(self) -> None:
+        """Safe to run from many processes at once."""
+        from alembic import command, config  # needed only here, and slow to import
+
+        with self.transaction() as connection:
+            lock = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
+            connection.exec_driver_sql(lock)
+            alembic = config.Config(attributes={"connection": connection})
+            alembic.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+            command.upgrade(alembic, "head")
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
+    for pragma in "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON":
+        connection.execute(f"PRAGMA {pragma}")

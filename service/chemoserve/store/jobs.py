@@ -1,0 +1,187 @@
+"""Training jobs. Every change of status is one guarded UPDATE, so a job ends once however often it is run."""
+
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from chemoserve.errors import BusyError, ConflictError, NotFoundError
+from chemoserve.store.database import Database
+from chemoserve.store.registry import PRODUCTION, NewVersion, Registry
+from chemoserve.store.tables import aliases, jobs, now
+from chemosolve.errors import DataError
+from chemosolve.model.card import Method
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+_OPEN = jobs.c.status.in_(["queued", "running"])
+
+
+@dataclass(frozen=True)
+class Order:
+    """What was asked for. Two requests are the same if their orders are."""
+
+    model: str
+    method: Method
+    options: dict[str, Any]
+    promote: bool | None
+    data_digest: str
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    status: Status
+    model: str
+    method: Method
+    version: int | None
+    production_version: int | None
+    stage: str | None
+    progress: float
+    error: str | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    order: Order
+    input_digest: str
+    starts: int
+
+
+_IN_PRODUCTION = sa.select(aliases.c.version).filter_by(model=jobs.c.model, alias=PRODUCTION).scalar_subquery()
+_JOBS = sa.select(*(jobs.c.get(field.name, _IN_PRODUCTION) for field in fields(Job)))
+_ORDER = [jobs.c[field.name] for field in fields(Order)]
+
+
+def _order(row: sa.Row[Any]) -> Order:
+    return Order(**{column.name: getattr(row, column.name) for column in _ORDER})
+
+
+class Jobs:
+    def __init__(self, database: Database, registry: Registry) -> None:
+        self._database, self._registry = database, registry
+
+    def repeated(self, order: Order, caller: str, idempotency_key: str | None) -> Job | None:
+        """The job that this caller already submitted under this key."""
+        if idempotency_key is None:
+            return None
+        with self._database.transaction() as connection:
+            query = sa.select(jobs.c.id, *_ORDER).filter_by(submitted_by=caller, idempotency_key=idempotency_key)
+            earlier = connection.execute(query).first()
+        if earlier is not None and _order(earlier) != order:
+            raise DataError(f"Idempotency-Key: was already used for a different request, the job {earlier.id}")
+        return None if earlier is None else self.get(earlier.id)
+
+    def require_room(self, most: int) -> None:
+        with self._database.transaction() as connection:
+            if connection.execute(sa.select(sa.func.count()).where(jobs.c.status == "queued")).scalar_one() >= most:
+                raise BusyError(f"the queue is full, with {most} jobs waiting; try again later")
+
+    def create(
+        self,
+        order: Order,
+        input_digest: str,
+        caller: str,
+        idempotency_key: str | None,
+        enqueue: Callable[[sa.Connection, str], None],
+    ) -> Job:
+        """The row and its place in the queue are committed together."""
+        job_id = str(uuid.uuid4())
+        row = {
+            "id": job_id,
+            "input_digest": input_digest,
+            "submitted_by": caller,
+            "idempotency_key": idempotency_key,
+        }
+        start = {"status": "queued", "progress": 0.0, "starts": 0, "crashes": 0, "created_at": now()}
+        try:
+            with self._database.transaction() as connection:
+                connection.execute(jobs.insert().values(**vars(order), **row, **start))
+                enqueue(connection, job_id)
+                return self._get(connection, job_id)
+        except sa.exc.IntegrityError:  # a concurrent request with the same key won
+            if (winner := self.repeated(order, caller, idempotency_key)) is None:
+                raise
+            return winner
+
+    def get(self, job_id: str) -> Job:
+        with self._database.transaction() as connection:
+            return self._get(connection, job_id)
+
+    def list(self, model: str | None, status: Status | None, after: str | None, limit: int) -> list[Job]:
+        """Newest first."""
+        query = _JOBS.order_by(jobs.c.number.desc()).limit(limit)
+        for column, wanted in (jobs.c.model, model), (jobs.c.status, status):
+            query = query if wanted is None else query.where(column == wanted)
+        if after is not None:
+            cursor = jobs.alias()
+            query = query.where(jobs.c.number < sa.select(cursor.c.number).filter_by(id=after).scalar_subquery())
+        with self._database.transaction() as connection:
+            return [Job(*row) for row in connection.execute(query)]
+
+    def cancel(self, job_id: str) -> Job:
+        with self._database.transaction() as connection:
+            if job_id.isprintable():
+                self._end(connection, job_id, "cancelled")
+            job = self._get(connection, job_id)
+        if job.status != "cancelled":
+            raise ConflictError(f"the job has already {job.status}")
+        return job
+
+    def start(self, job_id: str) -> Assignment | None:
+        """None if the job has ended meanwhile."""
+        begun = {
+            "status": "running",
+            "stage": "starting",
+            "progress": 0.0,
+            "starts": jobs.c.starts + 1,
+            "started_at": now(),
+        }
+        row = self._update(job_id, begun, jobs.c.input_digest, jobs.c.starts, *_ORDER)
+        return None if row is None else Assignment(_order(row), row.input_digest, row.starts)
+
+    def report(self, job_id: str, stage: str, progress: float) -> bool:
+        """False if the job has ended meanwhile."""
+        return self._update(job_id, {"stage": stage, "progress": round(progress, 3)}, jobs.c.id) is not None
+
+    def count_crash(self, job_id: str) -> int:
+        row = self._update(job_id, {"crashes": jobs.c.crashes + 1}, jobs.c.crashes)
+        return 0 if row is None else int(row.crashes)
+
+    def fail(self, job_id: str, error: str) -> None:
+        with self._database.transaction() as connection:
+            self._end(connection, job_id, "failed", error=error.replace("\0", "\\0"))
+
+    def succeed(self, job_id: str, order: Order, new: NewVersion) -> None:
+        with self._database.transaction() as connection:
+            if self._end(connection, job_id, "succeeded", progress=1.0):
+                version = self._registry.add(connection, order.model, new, job_id, order.promote)
+                connection.execute(jobs.update().filter_by(id=job_id).values(version=version))
+
+    def _update(self, job_id: str, values: dict[str, Any], *returning: sa.Column[Any]) -> sa.Row[Any] | None:
+        with self._database.transaction() as connection:
+            return connection.execute(
+                jobs.update().where(jobs.c.id == job_id, _OPEN).values(values).returning(*returning)
+            ).first()
+
+    def _end(self, connection: sa.Connection, job_id: str, status: Status, **values: Any) -> bool:
+        ending = (
+            jobs.update()
+            .where(jobs.c.id == job_id, _OPEN)
+            .values(status=status, stage=None, finished_at=now(), **values)
+        )
+        return connection.execute(ending).rowcount == 1
+
+    def _get(self, connection: sa.Connection, job_id: str) -> Job:
+        if not job_id.isprintable() or (row := connection.execute(_JOBS.where(jobs.c.id == job_id)).first()) is None:
+            raise NotFoundError(f"there is no job {job_id!r}")
+        return Job(*row)

@@ -1,0 +1,19 @@
+"""Everything that the service keeps, opened from the settings."""
+
+from chemoserve.settings import Settings
+from chemoserve.store.artifacts import Artifacts
+from chemoserve.store.database import Database
+from chemoserve.store.heartbeats import Heartbeats
+from chemoserve.store.jobs import Jobs
+from chemoserve.store.registry import Registry
+
+
+class Store:
+    """Nothing is touched until it is used."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.database = Database(settings.database)
+        self.artifacts = Artifacts(settings.artifacts)
+        self.registry = Registry(self.database)
+        self.jobs = Jobs(self.database, self.registry)
+        self.heartbeats = Heartbeats(self.database, settings.takeover_seconds)

@@ -1,0 +1,84 @@
+"""The tables as they are now. The migrations say how a database gets there, and a test compares the two."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """UTC, also on SQLite, which keeps no time zone."""
+
+    impl, cache_ok = sa.DateTime(timezone=True), True
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+metadata = sa.MetaData()
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("id", sa.String, nullable=False, unique=True),
+    sa.Column("model", sa.String, nullable=False, index=True),
+    sa.Column("method", sa.String, nullable=False),
+    sa.Column("options", sa.JSON, nullable=False),
+    sa.Column("promote", sa.Boolean),
+    sa.Column("input_digest", sa.String, nullable=False),
+    sa.Column("data_digest", sa.String, nullable=False),
+    sa.Column("submitted_by", sa.String, nullable=False),
+    sa.Column("idempotency_key", sa.String),
+    sa.Column("status", sa.String, nullable=False, index=True),
+    sa.Column("stage", sa.String),
+    sa.Column("progress", sa.Float, nullable=False),
+    sa.Column("starts", sa.Integer, nullable=False),
+    sa.Column("crashes", sa.Integer, nullable=False),
+    sa.Column("error", sa.Text),
+    sa.Column("version", sa.Integer),
+    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("started_at", Moment),
+    sa.Column("finished_at", Moment),
+    sa.UniqueConstraint("submitted_by", "idempotency_key"),
+)
+
+models = sa.Table(
+    "models",
+    metadata,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("last_version", sa.Integer, nullable=False),
+)
+
+versions = sa.Table(
+    "versions",
+    metadata,
+    sa.Column("model", sa.String, sa.ForeignKey("models.name"), primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("method", sa.String, nullable=False),
+    sa.Column("job_id", sa.String, unique=True),
+    sa.Column("model_digest", sa.String, nullable=False),
+    sa.Column("data_digest", sa.String, nullable=False),
+    sa.Column("card", sa.JSON, nullable=False),
+    sa.Column("libraries", sa.JSON, nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+)
+
+aliases = sa.Table(
+    "aliases",
+    metadata,
+    sa.Column("model", sa.String, primary_key=True),
+    sa.Column("alias", sa.String, primary_key=True),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.ForeignKeyConstraint(["model", "version"], ["versions.model", "versions.version"]),
+)
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("seen_at", Moment, nullable=False),
+)

@@ -1,0 +1,67 @@
+"""The child process that fits. It stays between jobs, so that its libraries and kernels are loaded once."""
+
+import logging
+from importlib.metadata import version
+from multiprocessing.connection import Connection
+from platform import python_version
+
+import joblib
+import numpy as np
+
+from chemoserve.describers import Describers
+from chemoserve.errors import ServiceError, StorageError
+from chemoserve.store.artifacts import Artifacts
+from chemoserve.store.jobs import Assignment
+from chemoserve.store.registry import NewVersion
+from chemoserve.training.messages import Failed, Progressed, Ready
+from chemosolve.errors import ConvergenceError, DataError
+from chemosolve.model.storage import decode, to_plain
+from chemosolve.molecules.description import described
+from chemosolve.samples import Samples
+from chemosolve.training.nested import Progress, portion
+from chemosolve.training.options import Options
+from chemosolve.training.train import train
+from chemosolve.warm import warm_up
+
+_LIBRARIES = ("chemoserve", "numpy", "scipy", "numba", "scikit-learn", "pybaselines", "rdkit", "joblib")
+_DESCRIBING_SHARE = 0.25
+_STRUCTURES_PER_HELPER = 200
+
+
+def serve(pipe: Connection, artifact_url: str) -> None:
+    artifacts = Artifacts(artifact_url)
+    libraries = {"python": python_version()} | {name: version(name) for name in _LIBRARIES}
+    warm_up()
+    pipe.send(Ready())
+    while True:
+        assignment = pipe.recv()
+        try:
+            pipe.send(_fit(assignment, artifacts, libraries, lambda stage, done: pipe.send(Progressed(stage, done))))
+        except (DataError, ConvergenceError, ServiceError) as error:
+            pipe.send(Failed(str(error), passing=isinstance(error, StorageError)))
+        except MemoryError:
+            pipe.send(Failed("the fit ran out of memory"))
+        except Exception as error:
+            logging.getLogger(__name__).exception("a fit failed")
+            pipe.send(Failed(f"the fit failed unexpectedly: {type(error).__name__}: {error}"))
+
+
+def _fit(assignment: Assignment, artifacts: Artifacts, libraries: dict[str, str], progress: Progress) -> NewVersion:
+    order = assignment.order
+    samples: Samples = decode(artifacts.get("inputs", assignment.input_digest)[0]["samples"])
+    if samples.kind == "smiles":
+        samples = _described(samples, portion(progress, 0.0, _DESCRIBING_SHARE))
+        progress = portion(progress, _DESCRIBING_SHARE, 1.0)
+    trained = train(samples, order.method, Options.model_validate(order.options), progress)
+    if not np.isfinite(trained.model.scores.coef).all():
+        raise ConvergenceError("the fit gave coefficients that are not finite; scale the data")
+    digest = artifacts.put("models", to_plain(trained.model, trained.checks))
+    return NewVersion(digest, order.data_digest, trained.card.model_dump(exclude_none=True), libraries)
+
+
+def _described(samples: Samples, progress: Progress) -> Samples:
+    describers = Describers(min(joblib.cpu_count(), 1 + len(samples) // _STRUCTURES_PER_HELPER))
+    try:
+        return described(samples, lambda smiles: describers(smiles, lambda done: progress("reading structures", done)))
+    finally:
+        describers.close()

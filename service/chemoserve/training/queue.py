@@ -1,0 +1,43 @@
+"""The durable queue: DBOS, in the service's own database. It carries job ids and nothing else."""
+
+from functools import cached_property
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+
+from chemoserve.settings import Settings
+from chemoserve.store.database import Database
+
+APPLICATION = "chemoserve"
+# DBOS would otherwise hash the workflow's source, and an upgrade would strand the jobs that were waiting.
+APPLICATION_VERSION = "1"
+TRAINING = "training"
+
+
+def prepare_database(settings: Settings, database: Database) -> None:
+    """Create or upgrade the service's tables and the queue's."""
+    if settings.database_url is None:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    database.migrate()
+    DBOS.migrate(database.url.render_as_string(hide_password=False))
+
+
+class Queue:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    @cached_property
+    def _client(self) -> DBOSClient:
+        return DBOSClient(
+            system_database_engine=self._database.engine,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=APPLICATION,
+            lazy=True,
+            retry_connection_errors=False,
+        )
+
+    def add_job(self, connection: sa.Connection, job_id: str) -> None:
+        options = EnqueueOptions(
+            queue_name=TRAINING, workflow_name=TRAINING, workflow_id=job_id, app_version=APPLICATION_VERSION
+        )
+        self._client.enqueue_in_transaction(connection, options, job_id)

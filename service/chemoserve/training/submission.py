@@ -1,0 +1,41 @@
+"""Accepting a training job: check it, store its input, queue it."""
+
+from dataclasses import dataclass
+
+from chemoserve.limits import check_work
+from chemoserve.settings import Settings
+from chemoserve.store.jobs import Job, Order
+from chemoserve.store.store import Store
+from chemoserve.training.queue import Queue
+from chemosolve.model.card import Method
+from chemosolve.model.storage import FORMAT, encode
+from chemosolve.samples import Samples
+from chemosolve.training.checks import check_job
+from chemosolve.training.options import Options
+
+
+@dataclass(frozen=True)
+class Submissions:
+    settings: Settings
+    store: Store
+    queue: Queue
+
+    def submit(
+        self,
+        model: str,
+        method: Method,
+        samples: Samples,
+        options: Options,
+        *,
+        promote: bool | None,
+        caller: str,
+        idempotency_key: str | None,
+    ) -> Job:
+        order = Order(model, method, options.model_dump(exclude_unset=True), promote, samples.digest())
+        if (earlier := self.store.jobs.repeated(order, caller, idempotency_key)) is not None:
+            return earlier
+        check_work(samples, options)
+        check_job(samples, method, options)
+        self.store.jobs.require_room(self.settings.max_queued_jobs)
+        input_digest = self.store.artifacts.put("inputs", {"format": FORMAT, "samples": encode(samples)})
+        return self.store.jobs.create(order, input_digest, caller, idempotency_key, self.queue.add_job)
