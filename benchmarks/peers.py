@@ -16,7 +16,7 @@ def fllr_objective(X, y, coef, intercept, lam, alpha, weights=1.0, gaps=()):
     return np.sum(weights * losses) + lam * (alpha * np.abs(coef).sum() + (1 - alpha) * np.abs(jumps).sum())
 
 
-def fllr_clarabel(X, y, lam, alpha, weights=None, gaps=(), ridge=0.0):
+def fllr_clarabel(X, y, lam, alpha, weights=None, gaps=(), ridge=0.0, smoothing=0.0):
     """The optimal objective, by cvxpy and an interior-point method."""
     import cvxpy as cp
 
@@ -24,10 +24,11 @@ def fllr_clarabel(X, y, lam, alpha, weights=None, gaps=(), ridge=0.0):
     weights = np.ones(n) if weights is None else weights
     coef = cp.Variable((p, 1 if n_classes == 2 else n_classes))
     scores = X @ coef + np.ones((n, 1)) @ cp.Variable((1, coef.shape[1]))
+    wanted = (1 - smoothing) * np.eye(n_classes)[y] + smoothing / n_classes
     if n_classes == 2:
-        losses = cp.logistic(cp.multiply(1 - 2 * y, scores[:, 0]))
+        losses = cp.logistic(scores[:, 0]) - cp.multiply(wanted[:, 1], scores[:, 0])
     else:
-        losses = cp.log_sum_exp(scores, axis=1) - cp.sum(cp.multiply(np.eye(n_classes)[y], scores), axis=1)
+        losses = cp.log_sum_exp(scores, axis=1) - cp.sum(cp.multiply(wanted, scores), axis=1)
     penalty = alpha * cp.sum(cp.abs(coef))
     after = np.setdiff1d(np.arange(1, p), gaps)
     if len(after):

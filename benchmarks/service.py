@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -29,6 +30,27 @@ def wait_until(condition, seconds=120):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
     return outcome
+
+
+def encode(body):
+    return orjson.dumps(body, default=lambda array: array.tolist())
+
+
+@contextmanager
+def peak_memory(server):
+    """Yields a list whose one entry becomes the most resident megabytes of all the server's processes together."""
+    peak, done = [0.0], threading.Event()
+
+    def watch():
+        while not done.wait(0.1):
+            with suppress(psutil.Error):
+                peak[0] = max(peak[0], sum(process.memory_info().rss for process in server.family()) / 1e6)
+
+    threading.Thread(target=watch).start()
+    try:
+        yield peak
+    finally:
+        done.set()
 
 
 class Server:
@@ -71,7 +93,7 @@ class Server:
             os.killpg(self.process.pid, signal.SIGKILL)
 
     def post(self, path, body=None, **headers):
-        content = body if isinstance(body, bytes) else orjson.dumps(body, default=lambda array: array.tolist())
+        content = body if isinstance(body, bytes) else encode(body)
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
         return self.http.post(path, content=content, headers={"Content-Type": "application/json"} | headers)
 

@@ -17,6 +17,9 @@ class Affine:
         """Rows of inputs, dense or sparse, to rows of outputs."""
         return np.asarray(X @ like(self.coef, X).T + self.intercept)
 
+    def scaled(self, factor: float) -> "Affine":
+        return Affine(self.coef * factor, self.intercept * factor)
+
     @staticmethod
     def stack(maps: "list[Affine]") -> "Affine":
         return Affine(np.vstack([one.coef for one in maps]), np.concatenate([one.intercept for one in maps]))

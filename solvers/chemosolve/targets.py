@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from chemosolve.arrays import Floats, Ints
+from chemosolve.linear import softmax
+
+_DOUBT = 0.02
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,12 @@ class Targets:
     def loss(self, predictions: Floats, units: Floats | float = 1.0) -> Floats:
         """Each row's squared error, which for probabilities is the Brier score. Leading axes are kept."""
         return np.asarray((((predictions - self.values) / units) ** 2).sum(axis=-1))
+
+    def score_loss(self, scores: Floats) -> Floats:
+        """The Brier score of class scores, against labels a little short of certain: where no row is wrong,
+        ever sharper probabilities would otherwise score ever better."""
+        doubted = self.values + _DOUBT * (1 / self.values.shape[1] - self.values)
+        return np.asarray(((softmax(scores) - doubted) ** 2).sum(axis=-1))
 
     def standardised(self) -> Floats:
         """(targets, N), centred."""

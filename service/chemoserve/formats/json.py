@@ -35,9 +35,15 @@ def decode(body: bytes) -> Any:
     decoded = quick.value(document, None, 0)
     # simdjson flattens nested lists without a word. Each list has an opening bracket, so if the body has no
     # more of those than the walk saw, nothing was flattened. Otherwise every value is looked at.
-    if quick.trusted and quick.brackets != np.count_nonzero(np.frombuffer(body, np.uint8) == ord("[")):
+    if quick.trusted and not _accounts_for_brackets(quick, body):
         return _Walk(trusting=False).value(document, None, 0)
     return decoded
+
+
+def _accounts_for_brackets(walk: "_Walk", body: bytes) -> bool:
+    if walk.quoted_brackets and b"\\u" in body:  # an escaped one is in a string, but not in the bytes
+        return False
+    return bool(walk.brackets + walk.quoted_brackets == np.count_nonzero(np.frombuffer(body, np.uint8) == ord("[")))
 
 
 def _parse_leniently(body: bytes, refusal: Exception) -> Any:
@@ -65,11 +71,12 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 class _Walk:
     def __init__(self, trusting: bool) -> None:
-        self._trusting, self.trusted, self.brackets = trusting, False, 0
+        self._trusting, self.trusted = trusting, False
+        self.brackets = self.quoted_brackets = 0
 
     def value(self, node: Any, field: str | None, depth: int) -> Any:
         if isinstance(node, str):
-            self.brackets += node.count("[")
+            self.quoted_brackets += node.count("[")
             return node
         if depth > MAX_DEPTH:
             raise DataError(f"the body is nested more than {MAX_DEPTH} deep")

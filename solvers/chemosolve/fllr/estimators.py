@@ -43,7 +43,7 @@ class _Problem:
         rows = rows[self.labels.weights[rows] > 0]
         if np.array_equal(rows, np.arange(len(self.X))):
             return self.X, self.labels
-        return self.X[rows], Labels(self.labels.codes[rows], self.labels.weights[rows])
+        return self.X[rows], self.labels._replace(codes=self.labels.codes[rows], weights=self.labels.weights[rows])
 
     def solver(self, alpha: float) -> Solver:
         X, labels = self.rows(np.arange(len(self.X)))
@@ -53,6 +53,7 @@ class _Problem:
 class _Base(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     tol: float
     max_iter: int
+    smoothing: float
     class_weight: Any
     gaps: Any
 
@@ -75,6 +76,7 @@ class _Base(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _problem(self, X: Any, y: Any, sample_weight: Any) -> _Problem:
         checks.number("tol", self.tol)
         checks.count("max_iter", self.max_iter)
+        smoothing = checks.number("smoothing", self.smoothing, zero=True, at_most=0.5)
         X, y = validate_data(self, X, y, dtype=np.float64)
         classes, codes = checks.encode_classes(y)
         weights = np.ones(len(y)) if sample_weight is None else np.array(sample_weight, dtype=float)
@@ -85,7 +87,7 @@ class _Base(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         totals = np.bincount(codes, weights)
         if not np.all(totals > 0):
             raise DataError(f"the weights of class {classes[np.argmin(totals)]} must not all be zero")
-        return _Problem(X, classes, Labels(codes, weights), self._checked_gaps(X.shape[1]))
+        return _Problem(X, classes, Labels(codes, weights, smoothing), self._checked_gaps(X.shape[1]))
 
     def _checked_gaps(self, n_channels: int) -> Ints | None:
         gaps = np.asarray([] if self.gaps is None else self.gaps)
@@ -128,6 +130,9 @@ class FusedLassoLogistic(_Base):
         Duality gap to reach, relative to the objective. Falling short raises a ConvergenceWarning.
     max_iter : int
         Limit on Newton rounds.
+    smoothing : float in [0, 0.5]
+        Share of each label that is spread evenly over the classes. 0 is the paper. With more, every sample
+        shapes the fit even when classes separate, and probabilities stay nearer to even.
     class_weight : dict, "balanced" or None
     gaps : list of int or None
         Channels that are not fused with the one before them, such as the first after an excluded region.
@@ -145,11 +150,12 @@ class FusedLassoLogistic(_Base):
         *,
         tol: float = 1e-6,
         max_iter: int = MAX_ROUNDS,
+        smoothing: float = 0.0,
         class_weight: Any = None,
         gaps: Sequence[int] | None = None,
     ) -> None:
         self.lam, self.alpha, self.tol, self.max_iter = lam, alpha, tol, max_iter
-        self.class_weight, self.gaps = class_weight, gaps
+        self.smoothing, self.class_weight, self.gaps = smoothing, class_weight, gaps
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         lam, alpha = checks.number("lam", self.lam), checks.number("alpha", self.alpha, at_most=1)
@@ -193,7 +199,7 @@ class FusedLassoLogisticCV(_Base):
         An int gives seeded, stratified folds that keep the `groups` of `fit` whole.
     n_jobs : int or None
         Threads, each with one BLAS thread; -1 is one per core.
-    tol, max_iter, class_weight, gaps : as in FusedLassoLogistic
+    tol, max_iter, smoothing, class_weight, gaps : as in FusedLassoLogistic
 
     Attributes
     ----------
@@ -211,24 +217,26 @@ class FusedLassoLogisticCV(_Base):
         n_jobs: int | None = -1,
         tol: float = 1e-6,
         max_iter: int = MAX_ROUNDS,
+        smoothing: float = 0.0,
         class_weight: Any = None,
         gaps: Sequence[int] | None = None,
     ) -> None:
         self.lams, self.alphas, self.cv, self.n_jobs = lams, alphas, cv, n_jobs
-        self.tol, self.max_iter, self.class_weight, self.gaps = tol, max_iter, class_weight, gaps
+        self.tol, self.max_iter = tol, max_iter
+        self.smoothing, self.class_weight, self.gaps = smoothing, class_weight, gaps
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         alphas = checks.numbers("alphas", self.alphas, at_most=1)
         relative = self.lams is None
         lams = RATIOS if relative else _descending(self.lams)
         problem = self._problem(X, y, sample_weight)
-        codes, weights = problem.labels
+        codes, weights, _ = problem.labels
         targets = Targets.of_classes(codes, len(problem.classes))
 
         def weighted_losses(split: tuple[Ints, Ints]) -> Floats:
             train, test = split
             X_train, labels = problem.rows(train)
-            fold = Fold(make_design(X_train, problem.gaps), *labels, len(problem.classes))
+            fold = Fold(make_design(X_train, problem.gaps), labels, len(problem.classes))
             X_test, truth = problem.X[test], targets[test]
             scaled = lams if relative else lams * labels.weights.sum() / weights.sum()
             lines = (

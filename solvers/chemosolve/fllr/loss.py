@@ -18,6 +18,7 @@ _ROUNDING = 1e-15
 class Labels(NamedTuple):
     codes: Ints  # (n,) class of each sample, from 0
     weights: Floats  # (n,) positive
+    smoothing: float = 0.0  # the share of each label that is spread evenly over all classes
 
 
 @kernel
@@ -29,7 +30,7 @@ def first_free_class(n_classes: int) -> int:
 def log_loss(labels: Labels, scores: Floats, probabilities: Floats) -> float:
     """Return the loss at `scores`, and write their softmax to `probabilities`."""
     n_classes, n = scores.shape
-    loss = 0.0
+    loss, spread = 0.0, labels.smoothing / n_classes
     for i in range(n):
         top = 0
         for k in range(1, n_classes):
@@ -40,20 +41,23 @@ def log_loss(labels: Labels, scores: Floats, probabilities: Floats) -> float:
             probabilities[other, i] = math.exp(scores[other, i] - scores[top, i])
             rest += probabilities[other, i]
         probabilities[top, i] = 1.0
+        own, lead = scores[labels.codes[i], i], 0.0
         for k in range(n_classes):
             probabilities[k, i] /= 1.0 + rest
-        loss += labels.weights[i] * (math.log1p(rest) + (scores[top, i] - scores[labels.codes[i], i]))
+            lead += own - scores[k, i]
+        loss += labels.weights[i] * (math.log1p(rest) + (scores[top, i] - own) + spread * lead)
     return loss
 
 
 @kernel
 def write_residual(labels: Labels, probabilities: Floats, residual: Floats) -> None:
     """The negative gradient of the loss in the scores."""
+    spread = labels.smoothing / len(probabilities)
     for i, own in enumerate(labels.codes):
         missed = 0.0
         for k in range(len(probabilities)):
-            residual[k, i] = -labels.weights[i] * probabilities[k, i]
-            missed += probabilities[k, i] if k != own else 0.0
+            residual[k, i] = labels.weights[i] * (spread - probabilities[k, i])
+            missed += probabilities[k, i] - spread if k != own else 0.0
         residual[own, i] = labels.weights[i] * missed
 
 
@@ -87,12 +91,12 @@ def curvature(labels: Labels, probabilities: Floats) -> tuple[Floats, Floats]:
 @kernel
 def dual_value(labels: Labels, residual: Floats, shrink: float) -> float:
     """Entropy of the probabilities that `residual / shrink` implies; minus infinity if they are none."""
-    entropy = 0.0
+    entropy, spread = 0.0, labels.smoothing / len(residual)
     for i, own in enumerate(labels.codes):
         missed = sample = 0.0
         for k in range(len(residual)):
             if k != own:
-                probability = -residual[k, i] / (shrink * labels.weights[i])
+                probability = spread - residual[k, i] / (shrink * labels.weights[i])
                 if probability < -_ROUNDING:
                     return -np.inf
                 if probability > 0.0:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemosolve.arrays import Floats, Ints
+from chemosolve.arrays import Floats
 from chemosolve.fllr.design import Design
 from chemosolve.fllr.loss import Labels
 from chemosolve.fllr.solver import Solver
@@ -27,9 +27,9 @@ class Stop:
 class Fold:
     """Training rows, which may lack some of the classes."""
 
-    def __init__(self, design: Design, codes: Ints, weights: Floats, n_classes: int) -> None:
-        self._present, codes = np.unique(codes, return_inverse=True)
-        self._design, self._labels, self._n_classes = design, Labels(codes, weights), n_classes
+    def __init__(self, design: Design, labels: Labels, n_classes: int) -> None:
+        self._present, codes = np.unique(labels.codes, return_inverse=True)
+        self._design, self._labels, self._n_classes = design, labels._replace(codes=codes), n_classes
 
     def path(
         self, alpha: float, lams: Floats, relative: bool, ridge: float = 0.0, tol: float = _VALIDATION_TOL

@@ -119,6 +119,7 @@ def _null_model(labels: Labels) -> tuple[working_set.WorkingSet, Iterate]:
     """Intercepts alone, at their optimum."""
     totals = np.bincount(labels.codes, labels.weights)
     n_classes, n = len(totals), len(labels.codes)
+    totals += labels.smoothing * (totals.mean() - totals)
     log_odds = np.log(totals / totals[0])
     active = working_set.allocate(_FIRST_CAPACITY + 2 * n_classes, n)
     active.size[0] = n_intercepts = n_classes - 1

@@ -18,6 +18,7 @@ class Choices(Record):
 
     lam: float | None = None
     alpha: float | None = None
+    smoothing: float | None = None
     n_components: int | None = None
     ridge: PerTarget | None = None
     kernel: bool | None = None
@@ -105,6 +106,7 @@ class Card(Record):
     data: TrainingData
     validation: Validation
     notes: list[str] = Field(description="What a reader of the figures should know.")
+    sharpening: float | None = Field(None, description="The factor on FLLR's fitted coefficients that calibrates them.")
     dual_gap: float | None = None
     windows: list[Window] | None = None
     correlation: float | None = Field(None, description="MSR's objective on the training rows.")

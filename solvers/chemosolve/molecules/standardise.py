@@ -121,7 +121,8 @@ def _parent(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:
 
 
 def _neutral(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:
-    return _tools().uncharger.uncharge(molecule) if "[" in smiles else None
+    neutral: Chem.Mol | None = _tools().uncharger.uncharge(molecule) if "[" in smiles else None
+    return neutral
 
 
 def _canonical_tautomer(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from chemosolve import checks, parallel
 from chemosolve.arrays import Floats, Ints
 from chemosolve.errors import DataError
-from chemosolve.msr.path import CAUTION, RATIOS, TEMPERATURES, path_losses, ridges
+from chemosolve.msr.path import CAUTION, RATIOS, SPREADS, path_losses, ridges
 from chemosolve.msr.relevance import pair_relevance, relevance
 from chemosolve.msr.solver import MAX_ITER, TOL, solve
 from chemosolve.msr.spaces import space_of
@@ -81,11 +81,12 @@ class _Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  
         if not space.variance > 0:
             raise DataError("every column is constant, so there is nothing to project")
         if self.ridge is None:
-            temperature, step = self._cross_validate(X, y, targets, n_axes, groups)
+            spread, step = self._cross_validate(X, y, targets, n_axes, groups)
             self.ridge_ = float(ridges(space, targets, RATIOS)[step])
         else:
-            temperature, self.ridge_ = 1.0, checks.number("ridge", self.ridge, zero=True)
-        self.subspace_ = solve(space, targets, n_axes, self.ridge_, tol=tol, max_iter=max_iter).tempered(temperature)
+            spread, self.ridge_ = None, checks.number("ridge", self.ridge, zero=True)
+        self.subspace_ = solve(space, targets, n_axes, self.ridge_, tol=tol, max_iter=max_iter)
+        self.subspace_ = self.subspace_ if spread is None else self.subspace_.with_spread(spread)
         self.correlation_, self.n_iter_ = self.subspace_.correlation, self.subspace_.iterations
         if not self.subspace_.converged:
             message = f"MSR stopped after {self.n_iter_} iterations, short of tol={tol:g}; raise max_iter or tol"
@@ -93,7 +94,7 @@ class _Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  
         return self
 
     def _cross_validate(self, X: Any, y: Any, targets: Targets, n_axes: int, groups: Any) -> tuple[float, int]:
-        """The temperature of class scores, and the step of the ridge."""
+        """The spread within classes, and the step of the ridge."""
         strata = np.zeros(len(y), dtype=np.int64) if targets.codes is None else targets.codes
         splits = checks.make_splits(self.cv, X, y, strata, groups)
         sampled = np.random.default_rng(0).random(len(y)) * len(y) < _TUNING_ROWS + _TUNING_ROWS_PER_COLUMN * X.shape[1]
@@ -106,7 +107,7 @@ class _Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  
         with parallel.threads(self.n_jobs) as run:
             losses = np.concatenate(run(fold_losses, splits), axis=-1)
         line = int(losses.mean(axis=2).min(axis=1).argmin())
-        return float(TEMPERATURES[line]), simplest_within_noise(losses[line], CAUTION)
+        return float(SPREADS[line]), simplest_within_noise(losses[line], CAUTION)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

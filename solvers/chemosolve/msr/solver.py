@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from chemosolve.arrays import Floats, Ints
+from chemosolve.arrays import Floats
 from chemosolve.errors import ConvergenceError
 from chemosolve.linear import Affine, softmax
 from chemosolve.msr.ascent import Ascent, Summit
+from chemosolve.msr.discriminant import Discriminant
 from chemosolve.msr.objective import DOUBLE_PRECISION_ROWS, Summation, by_pairs, by_sweep, can_sweep
 from chemosolve.msr.spaces import Space
 from chemosolve.targets import Targets
@@ -23,7 +24,6 @@ _COARSE_BLOCK = 512
 _ROUGH_TOL = 1e-6
 _FILLER_SIZE = 0.3  # of the first axis, for the axes that least squares does not provide
 _NEGLIGIBLE = 1e-10
-_MIN_CLASS_SPREAD = 1e-4  # of the total variance: classes that collapse to points keep finite scores
 
 
 class Effort(Enum):
@@ -36,7 +36,7 @@ class Effort(Enum):
 class Subspace:
     projection: Affine  # inputs to coordinates
     readout: Affine  # coordinates to targets, by least squares (equation 6)
-    discriminant: Affine | None  # coordinates to class scores
+    classes: Discriminant | None
     correlation: float
     iterations: int
     converged: bool
@@ -44,16 +44,10 @@ class Subspace:
     def predict(self, X: Any) -> Floats:
         """Rows of targets, or of class probabilities."""
         coordinates = self.projection(X)
-        return self.readout(coordinates) if self.discriminant is None else softmax(self.discriminant(coordinates))
+        return self.readout(coordinates) if self.classes is None else softmax(self.classes.scores()(coordinates))
 
-    def tempered(self, temperature: float) -> "Subspace":
-        """With class scores divided by `temperature`."""
-        if self.discriminant is None:
-            return self
-        return replace(
-            self,
-            discriminant=Affine(self.discriminant.coef / temperature, self.discriminant.intercept / temperature),
-        )
+    def with_spread(self, spread: float) -> "Subspace":
+        return self if self.classes is None else replace(self, classes=replace(self.classes, spread=spread))
 
     def require_converged(self) -> "Subspace":
         if not self.converged:
@@ -91,7 +85,7 @@ def solve(
     return Subspace(
         space.projection(frame @ regress(pseudo_targets)),
         Affine(readout.T, means),
-        None if targets.codes is None else _discriminant(coordinates, targets.values, targets.codes),
+        None if targets.codes is None else Discriminant.learn(coordinates, targets.values),
         summit.correlation,
         iterations,
         summit.converged,
@@ -134,14 +128,4 @@ def _principal_frame(points: Floats, columns: Floats) -> Floats:
     frame = rotation.T[::-1] / (np.sqrt(spread.sum()) or 1.0)
     agreement = frame @ points @ columns.T
     closest = np.argmax(np.abs(agreement) * (1 + 1e-6 * np.arange(len(columns))), axis=1)
-    return np.where(agreement[np.arange(len(frame)), closest, None] < 0, -frame, frame)
-
-
-def _discriminant(coordinates: Floats, indicators: Floats, codes: Ints) -> Affine:
-    """Linear discriminant analysis. A class with no rows gets a prior of nearly nothing."""
-    counts = np.maximum(indicators.sum(axis=0), _NEGLIGIBLE)
-    centres = indicators.T @ coordinates / counts[:, None]
-    deviations = coordinates - centres[codes]
-    within = deviations.T @ deviations / len(codes) + _MIN_CLASS_SPREAD * np.eye(coordinates.shape[1])
-    coef = np.linalg.solve(within, centres.T).T
-    return Affine(coef, np.log(counts / len(codes)) - 0.5 * np.sum(coef * centres, axis=1))
+    return np.asarray(np.where(agreement[np.arange(len(frame)), closest, None] < 0, -frame, frame))

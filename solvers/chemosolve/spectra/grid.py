@@ -86,7 +86,7 @@ class Grid:
         own_step = np.median(np.abs(np.diff(self.posted))) if len(self.posted) > 1 else 0.0
         given_step = np.minimum(np.where(in_gap, 0.0, steps[below]), _MOST_SHORTFALL * np.ptp(self.points))
         beyond = (share < 0) | (share > 1) | in_gap
-        missing = beyond & (distance >= np.maximum(own_step, given_step) * (1 - _SAME_POINT))
+        missing = beyond & (distance >= np.maximum(own_step, given_step) * (1 - _SAME_POINT)) & (distance > 0)
         if missing.any():
             runs = np.split(self.points[missing], np.flatnonzero(np.diff(np.flatnonzero(missing)) > 1) + 1)
             unit = f" {self.unit}" if self.unit else ""

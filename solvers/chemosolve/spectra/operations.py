@@ -74,7 +74,7 @@ class AreaNormalisation(Operation):
 
     def __call__(self, X: Floats) -> Floats:
         area = X.sum(axis=1, keepdims=True)
-        return X / np.where(area > _FLAT * np.abs(X).sum(axis=1, keepdims=True), area, np.nan)
+        return np.asarray(X / np.where(area > _FLAT * np.abs(X).sum(axis=1, keepdims=True), area, np.nan))
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Scaling(LinearOperation):
     factors: Floats  # zero for a channel that was constant
 
     def __call__(self, X: Floats) -> Floats:
-        scaled = X - self.means
+        scaled: Floats = X - self.means
         scaled *= self.factors
         return scaled
 

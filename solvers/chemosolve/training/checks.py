@@ -20,7 +20,7 @@ FEWEST_GROUPS = 3  # nested cross-validation holds out two
 MOST_CLASSES = 100
 MOST_TARGETS = 32
 
-_METHOD_OF_OPTION = {"lam": "fllr", "alpha": "fllr", "n_components": "msr", "ridge": "msr"}
+_METHOD_OF_OPTION = {"lam": "fllr", "alpha": "fllr", "smoothing": "fllr", "n_components": "msr", "ridge": "msr"}
 
 
 def check_job(samples: Samples, method: Method, options: Options) -> None:

@@ -17,7 +17,7 @@ from chemosolve.samples import Samples
 from chemosolve.spectra.grid import Grid
 from chemosolve.spectra.operations import standard_normal_variate
 from chemosolve.spectra.pipeline import Pipeline
-from chemosolve.spectra.steps import Savgol, Scale, Snv, Step, shortest_stretch
+from chemosolve.spectra.steps import Savgol, Scale, Snv, Sqrt, Step, shortest_stretch
 from chemosolve.training import baselines
 from chemosolve.training.checks import arrange, usable_rows
 from chemosolve.training.domain import learn_domain
@@ -39,7 +39,8 @@ def default_treatments(layout: object, X: Floats) -> list[list[Step]]:
         return [[_AUTOSCALE]]
     if shortest_stretch(X.shape[1], layout.gaps) < _SLOPE.window:
         return [[_AUTOSCALE], [_PARETO]]
-    return [[_AUTOSCALE], [_PARETO], [_SNV, _SLOPE, _AUTOSCALE]]
+    # For absolute intensities, for bands on a drifting background, and for peaks of very unequal size.
+    return [[_PARETO], [_SNV, _SLOPE, _AUTOSCALE], [Sqrt(step="sqrt"), _SNV, _PARETO]]
 
 
 class Treatment:
@@ -84,8 +85,8 @@ class ColumnSource:
         if self.study.targets.codes is not None:
             return {
                 "pls_da": Entrant(baselines.Pls(), self.views),
-                "lasso": Entrant(baselines.LASSO, self.views[:1]),
-                "elastic_net": Entrant(baselines.ELASTIC_NET, self.views[:1]),
+                "lasso": Entrant(baselines.LASSO, self.views),
+                "elastic_net": Entrant(baselines.ELASTIC_NET, self.views),
             }
         return {"pls": Entrant(baselines.Pls(), self.views), "ridge": Entrant(baselines.Ridge(), self.views)}
 

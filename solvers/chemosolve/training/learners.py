@@ -9,13 +9,16 @@ import numpy as np
 from chemosolve.arrays import Floats
 from chemosolve.errors import ConvergenceError
 from chemosolve.fllr import path as fllr
-from chemosolve.linear import Affine, softmax
+from chemosolve.fllr.loss import Labels
+from chemosolve.linear import Affine
 from chemosolve.msr import path as msr
 from chemosolve.msr.solver import solve
 from chemosolve.targets import Targets
 from chemosolve.training.split import Split
 from chemosolve.validation.paths import follow
 
+SMOOTHING = 0.15
+_SHARPENINGS = np.array([1.0, 1.4, 2.0, 2.8, 4.0])
 _TOL = 1e-6
 
 
@@ -43,7 +46,8 @@ class Learner(Protocol):
 class Fllr:
     alphas: Sequence[float] = fllr.ALPHAS
     lam: float | None = None
-    ratios: Sequence[float] = tuple(fllr.RATIOS)
+    smoothing: float = 0.0
+    ratios: Sequence[float] = tuple(np.geomspace(1, 3e-4, 19))
     unfused: bool = False  # every channel by itself: the lasso, or with `ridge` the elastic net
     ridge: float = 0.0
     caution = 0.0
@@ -52,7 +56,13 @@ class Fllr:
         assert targets.codes is not None
         design = split.design
         design = design._replace(joined=np.zeros_like(design.joined)) if self.unfused else design
-        return fllr.Fold(design, targets.codes, np.ones(len(targets.codes)), targets.values.shape[1])
+        labels = Labels(targets.codes, np.ones(len(targets.codes)), self.smoothing)
+        return fllr.Fold(design, labels, targets.values.shape[1])
+
+    @property
+    def _sharpenings(self) -> Floats:
+        """Smoothed labels hold scores back, so a factor that undoes this is tuned with the penalties."""
+        return _SHARPENINGS if self.smoothing else np.ones(1)
 
     def _lams(self, split: Split) -> Floats:
         # The loss is a sum over rows, so a given penalty shrinks with their number.
@@ -63,13 +73,17 @@ class Fllr:
         lines = []
         for alpha in self.alphas:
             path = fold.path(alpha, lams, relative=self.lam is None, ridge=self.ridge)
-            lines.append(follow((held_out.loss(softmax(step.scores(split.held_out))) for step in path), len(lams)))
-        return np.array(lines)
+            scores = (self._sharpenings[:, None, None] * stop.scores(split.held_out) for stop in path)
+            lines.append(follow(map(held_out.score_loss, scores), len(lams)))
+        return np.concatenate(lines)
 
     def fit(self, split: Split, targets: Targets, line: int, step: int) -> Fit:
-        alpha, lams = self.alphas[line], self._lams(split)[step : step + 1]
+        which_alpha, which_factor = divmod(line, len(self._sharpenings))
+        alpha, factor = self.alphas[which_alpha], float(self._sharpenings[which_factor])
+        lams = self._lams(split)[step : step + 1]
         for found in self._fold(split, targets).path(alpha, lams, self.lam is None, self.ridge, _TOL):
-            return Fit(found.scores, facts={"lam": found.lam, "alpha": alpha, "dual_gap": found.dual_gap})
+            chosen = {"lam": found.lam, "alpha": alpha, "smoothing": self.smoothing}
+            return Fit(found.scores.scaled(factor), facts={**chosen, "sharpening": factor, "dual_gap": found.dual_gap})
         raise ConvergenceError("FLLR did not reach its tolerance; give a larger lam, or scale the spectra")
 
 
@@ -92,6 +106,6 @@ class Msr:
 
     def fit(self, split: Split, targets: Targets, line: int, step: int) -> Fit:
         ridge = float(self._ridges(split, targets)[step])
-        subspace = solve(split.space, targets, self.n_axes, ridge).require_converged().tempered(msr.TEMPERATURES[line])
-        scores = (subspace.discriminant or subspace.readout).after(subspace.projection)
+        subspace = solve(split.space, targets, self.n_axes, ridge).require_converged().with_spread(msr.SPREADS[line])
+        scores = (subspace.classes.scores() if subspace.classes else subspace.readout).after(subspace.projection)
         return Fit(scores, subspace.projection, {"ridge": ridge, "correlation": subspace.correlation})

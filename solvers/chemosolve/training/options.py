@@ -15,6 +15,8 @@ class Options(Record):
     """FLLR: strength of the penalty, on the preprocessed spectra."""
     alpha: float | None = Field(None, ge=1e-6, le=1)
     """FLLR: the penalty's share on sparsity; the rest is on fusion."""
+    smoothing: float | None = Field(None, ge=0, le=0.5)
+    """FLLR: share of each label that is spread over all classes. By default 0.15; 0, the paper, if `lam` is given."""
     n_components: int | None = Field(None, ge=1, le=100)
     """MSR: axes of the subspace. By default one per target, or one less than the number of classes."""
     ridge: float | None = Field(None, ge=0, le=1e60)

@@ -21,7 +21,7 @@ from chemosolve.training.assessment import MAIN
 from chemosolve.training.calibration import class_rule, value_rule
 from chemosolve.training.checks import check_job, check_targets
 from chemosolve.training.columns import ColumnSource
-from chemosolve.training.learners import Fit, Fllr, Learner, Msr
+from chemosolve.training.learners import SMOOTHING, Fit, Fllr, Learner, Msr
 from chemosolve.training.nested import Entrant, Progress, cross_validate, fit_parts, portion
 from chemosolve.training.options import Options
 from chemosolve.training.source import Source, Vetting
@@ -82,8 +82,9 @@ def train(samples: Samples, method: Method, options: Options, progress: Progress
     if method == "fllr":
         assert isinstance(vetting.reader, ColumnReader) and isinstance(vetting.reader.layout, Grid)
         model = Model(vetting.reader, scores, rule, centre=final.X.mean(axis=0))
-        chosen = {name: fits[0].facts[name] for name in ("lam", "alpha")}
+        chosen = {name: fits[0].facts[name] for name in ("lam", "alpha", "smoothing")}
         findings: dict[str, Any] = {
+            "sharpening": fits[0].facts["sharpening"],
             "dual_gap": fits[0].facts["dual_gap"],
             "windows": explanation.windows(vetting.reader.layout, study.names, scores.coef, outcome.fold_coefs),
         }
@@ -138,7 +139,9 @@ def _source(samples: Samples, options: Options) -> Source:
 
 def _learner(method: Method, options: Options, source: Source) -> Learner:
     if method == "fllr":
-        return Fllr(ALPHAS if options.alpha is None else (options.alpha,), options.lam)
+        # Whoever fixes lam gets the paper's objective, unless they ask for smoothing too.
+        smoothing = SMOOTHING * (options.lam is None) if options.smoothing is None else options.smoothing
+        return Fllr(ALPHAS if options.alpha is None else (options.alpha,), options.lam, smoothing)
     targets = source.study.targets
     several_values = targets.codes is None and targets.default_axes > 1
     return Msr(

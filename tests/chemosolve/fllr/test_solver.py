@@ -49,6 +49,15 @@ def test_elastic_net_matches_clarabel(n_classes):
         assert solver.solve(lam, 1e-7).objective == pytest.approx(fllr_clarabel(X, y, lam, 1, ridge=1), rel=1e-6)
 
 
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("ratio", [1.1, 0.2, 0.003])
+def test_smoothed_labels_match_clarabel(n_classes, ratio):
+    X, y = (part[3:] for part in smooth_problem(6, n_classes=n_classes))
+    lam = ratio * lam_max(X, y, smoothing=0.15)
+    model = FusedLassoLogistic(lam, smoothing=0.15).fit(X, y)
+    assert model.objective_ == pytest.approx(fllr_clarabel(X, y, lam, 0.5, smoothing=0.15), rel=1e-6)
+
+
 @pytest.mark.parametrize("tol", [0.3, 1e-2, 1e-4])
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_the_gap_bounds_the_distance_to_the_optimum(tol, n_classes):
