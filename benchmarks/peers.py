@@ -26,7 +26,7 @@ def fllr_clarabel(X, y, lam, alpha, weights=None, gaps=(), ridge=0.0, smoothing=
     scores = X @ coef + np.ones((n, 1)) @ cp.Variable((1, coef.shape[1]))
     wanted = (1 - smoothing) * np.eye(n_classes)[y] + smoothing / n_classes
     if n_classes == 2:
-        losses = cp.logistic(scores[:, 0]) - cp.multiply(wanted[:, 1], scores[:, 0])
+        losses = cp.logistic(against := cp.multiply(1 - 2 * y, scores[:, 0])) - smoothing / 2 * against
     else:
         losses = cp.log_sum_exp(scores, axis=1) - cp.sum(cp.multiply(wanted, scores), axis=1)
     penalty = alpha * cp.sum(cp.abs(coef))

@@ -12,6 +12,7 @@ import numpy as np
 from chemoserve.errors import ServiceError
 from chemoserve.service import Service
 from chemoserve.store.jobs import Job
+from chemoserve.training.submission import Submission
 from chemosolve.model.card import Method
 from chemosolve.samples import Samples
 from chemosolve.training.options import Options
@@ -59,8 +60,7 @@ def _job(service: Service, model: str, method: Method, load: Callable[[], Sample
     for job in service.store.jobs.list(model, None, None, limit=100):
         if job.status not in ("failed", "cancelled"):
             return job
-    options = Options(skip_bad_samples=True)
-    return service.submissions.submit(model, method, load(), options, promote=None, caller="demo", idempotency_key=None)
+    return service.submissions.submit(Submission(model, method, load(), Options(skip_bad_samples=True)), caller="demo")
 
 
 def _coffee(example: Path) -> Samples:

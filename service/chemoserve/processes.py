@@ -59,14 +59,18 @@ class Child:
         self._process.join()
 
 
+def named(entry: str) -> Any:
+    module, function = entry.split(":")
+    return getattr(import_module(module), function)
+
+
 def _run(entry: str, pipe: Connection, arguments: tuple[Any, ...]) -> None:
     # A terminal or an init system signals the whole group; the parent decides what that means.
     for ignored in signal.SIGINT, signal.SIGTERM:
         signal.signal(ignored, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    module, function = entry.split(":")
     with suppress(EOFError, BrokenPipeError):
-        getattr(import_module(module), function)(pipe, *arguments)
+        named(entry)(pipe, *arguments)
     os._exit(0)
 
 

@@ -2,7 +2,8 @@
 
 import threading
 
-from chemoserve.describers import Describers
+from chemoserve.formats.uploads import READER
+from chemoserve.helpers import Describers, Helpers
 from chemoserve.serving.catalogue import Catalogue
 from chemoserve.serving.predictions import Predictor
 from chemoserve.settings import Settings
@@ -10,17 +11,18 @@ from chemoserve.store.store import Store
 from chemoserve.training.queue import Queue
 from chemoserve.training.submission import Submissions
 
-_DESCRIBERS = 2
+_HELPERS = 2
 
 
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.store = settings, Store(settings)
         self.stopping = threading.Event()
-        self._describers = Describers(_DESCRIBERS)
+        self._describers, self.file_readers = Describers(_HELPERS), Helpers(READER, _HELPERS)
         self.catalogue = Catalogue(self.store, self._describers, settings.cache_megabytes)
         self.predictor = Predictor(self.catalogue, self._describers)
         self.submissions = Submissions(settings, self.store, Queue(self.store.database))
 
     def close(self) -> None:
         self._describers.close()
+        self.file_readers.close()

@@ -33,6 +33,7 @@ class Samples:
     labels: Sequence[str] | None = None
     values: Floats | None = None  # (rows, targets)
     target_names: Sequence[str] | None = None
+    notes: Mapping[int, Sequence[str]] = field(default_factory=dict)  # what was done to rows on their way here
 
     def __post_init__(self) -> None:
         if not len(self.rows):
@@ -62,7 +63,7 @@ class Samples:
             if (entries := getattr(self, name)) is not None
         }
         faults = {new: self.faults[old] for new, old in enumerate(rows) if old in self.faults}
-        return replace(self, faults=faults, **chosen)
+        return replace(self, faults=faults, notes={}, **chosen)
 
     def matrix(self, width: int, source: str) -> tuple[Floats, dict[int, str]]:
         """The rows as one array, in which faulty rows are zero. `source` says what fixes the width."""
@@ -87,7 +88,9 @@ class Samples:
 
     def digest(self) -> str:
         """SHA-256 of the content, whatever form it was sent in."""
-        stated = {name: value for name, value in vars(self).items() if name != "rows" and value is not None}
+        stated = {
+            name: value for name, value in vars(self).items() if name not in ("rows", "notes") and value is not None
+        }
         digest = hashlib.sha256(json.dumps(stated, default=np.ndarray.tolist, sort_keys=True).encode())
         for row in self.rows:
             content = row.encode() if isinstance(row, str) else np.ascontiguousarray(row, dtype="<f8").data.cast("B")

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
-from chemoserve.api import jobs, models, operations, predictions, problems
+from chemoserve.api import jobs, models, operations, predictions, problems, uploads
 from chemoserve.api.access import Gate
 from chemoserve.api.observer import Observer
 from chemoserve.api.routes import Routes
@@ -44,7 +44,7 @@ def build_app(service: Service, gate: Gate, **options: Any) -> FastAPI:
         **options,
     )
     app.routes_declared = Routes(app, gate)
-    for part in predictions, jobs, models, operations:  # the busiest routes are matched first
+    for part in predictions, jobs, models, uploads, operations:  # the busiest routes are matched first
         part.add_routes(app.routes_declared, service)
     problems.install(app)
     app.add_middleware(Observer)

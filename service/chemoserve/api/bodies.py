@@ -1,5 +1,6 @@
 """Reading request bodies within their limits, and writing replies."""
 
+from collections.abc import AsyncGenerator
 from typing import Any, TypeVar
 
 import orjson
@@ -14,17 +15,20 @@ Body = TypeVar("Body", bound=BaseModel)
 SMALL_BODY = 100_000
 
 
-async def read(request: Request, limit: int) -> bytes:
+async def stream(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
     def check(size: int) -> None:
         if size > limit:
             raise TooLargeError(f"the body is larger than the limit of {limit:,} bytes")
 
     check(int(request.headers.get("content-length", 0)))
-    chunks, size = [], 0
+    size = 0
     async for chunk in request.stream():
         check(size := size + len(chunk))
-        chunks.append(chunk)
-    return b"".join(chunks)
+        yield chunk
+
+
+async def read(request: Request, limit: int) -> bytes:
+    return b"".join([chunk async for chunk in stream(request, limit)])
 
 
 def parse(schema: type[Body], body: bytes) -> Body:

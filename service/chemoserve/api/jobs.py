@@ -1,6 +1,7 @@
 """The routes of training jobs."""
 
 import time
+from functools import partial
 from typing import Annotated
 
 import anyio
@@ -11,8 +12,10 @@ from chemoserve.api import bodies
 from chemoserve.api.paging import After, Limit, next_after
 from chemoserve.api.routes import Routes
 from chemoserve.api.schemas import SLUG, JobPage, JobRequest
+from chemoserve.api.uploads import JobForm, is_form, read_form
 from chemoserve.service import Service
 from chemoserve.store.jobs import Job, Status
+from chemoserve.training.submission import Submission
 
 _FIRST_POLL, _LAST_POLL = 0.01, 0.2
 
@@ -40,32 +43,26 @@ def add_routes(route: Routes, service: Service) -> None:
         "train",
         tag="jobs",
         body=JobRequest,
+        form=JobForm,
         fails=(429,),
         status_code=202,
         response_model=Job,
     )
     async def submit_job(request: Request, idempotency_key: IdempotencyKey = None) -> Response:
         """Queue a training job. With no options, the service chooses everything and validates its choice."""
-        body, caller = (
-            await bodies.read(request, service.settings.max_training_bytes),
-            request.scope["caller"],
-        )
-
-        def submit() -> Job:
-            asked = bodies.parse(JobRequest, body)
-            if asked.promote:
-                caller.require("admin", "promote: true")
-            return service.submissions.submit(
-                asked.model,
-                asked.method,
-                asked.data.samples(),
-                asked.options,
-                promote=asked.promote,
-                caller=caller.name,
-                idempotency_key=idempotency_key,
-            )
-
-        job = seen(await run_sync(submit))
+        caller, limit = request.scope["caller"], service.settings.max_training_bytes
+        asked: JobForm | JobRequest
+        if is_form(request):
+            asked, uploads = await read_form(request, JobForm, limit)
+            samples, notes = await run_sync(partial(uploads.samples, service.file_readers, labelled=True))
+        else:
+            asked = await run_sync(bodies.parse, JobRequest, await bodies.read(request, limit))
+            samples, notes = await run_sync(asked.data.samples), []
+        if asked.promote:
+            caller.require("admin", "promote: true")
+        method = asked.method or ("fllr" if samples.kind == "spectra" and samples.values is None else "msr")
+        submission = Submission(asked.model, method, samples, asked.options, asked.promote, notes)
+        job = seen(await run_sync(service.submissions.submit, submission, caller.name, idempotency_key))
         return bodies.reply(job, 202, {"Location": f"/v1/jobs/{job.id}"})
 
     @route("GET", "/v1/jobs", "train", tag="jobs")

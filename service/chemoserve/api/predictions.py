@@ -1,6 +1,8 @@
 """The routes that apply a model."""
 
+import math
 from collections.abc import Callable
+from typing import Any
 
 from fastapi import Request, Response
 
@@ -8,28 +10,45 @@ from chemoserve.api import bodies
 from chemoserve.api.models import Ref
 from chemoserve.api.routes import Endpoint, Routes
 from chemoserve.api.schemas import EvaluationReply, EvaluationRequest, PredictionReply, PredictionRequest
+from chemoserve.api.uploads import PredictionForm, is_form, read_form
+from chemoserve.formats.export import to_csv
 from chemoserve.service import Service
 from chemoserve.serving.catalogue import Served
 from chemosolve.model import evaluation
+from chemosolve.samples import Samples
 
 
 def add_routes(route: Routes, service: Service) -> None:
-    async def answer(
-        request: Request, ref: str, schema: type[PredictionRequest | EvaluationRequest], project: bool = False
-    ) -> Response:
-        body = await bodies.read(request, service.settings.max_prediction_bytes)
+    async def answer(request: Request, ref: str, *, project: bool = False, evaluating: bool = False) -> Response:
+        limit = service.settings.max_prediction_bytes
+        form = await read_form(request, PredictionForm, limit) if is_form(request) else None
+        body = b"" if form else await bodies.read(request, limit)
+
+        def decode(served: Served) -> tuple[Samples, bool, list[str]]:
+            if form:
+                samples, notes = form[1].samples(service.file_readers, labelled=evaluating, reader=served.model.reader)
+                return samples, form[0].explain, notes
+            asked = bodies.parse(EvaluationRequest, body) if evaluating else bodies.parse(PredictionRequest, body)
+            return asked.samples(), asked.explain, []
 
         def work(served: Served) -> Response:
-            asked: PredictionRequest | EvaluationRequest = bodies.parse(schema, body)
-            samples, version, rule = asked.samples(), served.version, served.model.rule
-            found = service.predictor.predict(served, samples, project=project, explain=asked.explain)
-            identity = version.name, version.version, version.model_digest, request.scope["request_id"]
-            reply = PredictionReply(*identity, rule.confidence, found.results, found.samples)
-            if schema is EvaluationRequest:
+            (samples, explain, notes), version, rule = decode(served), served.version, served.model.rule
+            found = service.predictor.predict(served, samples, project=project, explain=explain)
+            source: dict[str, Any] = {
+                "model": version.name,
+                "version": version.version,
+                "model_digest": version.model_digest,
+                "request_id": request.scope["request_id"],
+                "confidence": rule.confidence,
+            }
+            if request.headers.get("accept", "").startswith("text/csv"):
+                return Response(to_csv(rule, found.results, found.samples, source), media_type="text/csv")
+            reply = PredictionReply(**source, results=found.results, samples=found.samples, notes=notes)
+            if evaluating:
                 reply = EvaluationReply(**vars(reply), validation=evaluation.evaluate(rule, found.results, samples))
             return bodies.reply(reply)
 
-        return await service.predictor.answer(ref, len(body), work)
+        return await service.predictor.answer(ref, math.inf if form else len(body), work)
 
     def applying(
         action: str, body: type[PredictionRequest | EvaluationRequest], reply: type
@@ -40,6 +59,8 @@ def add_routes(route: Routes, service: Service) -> None:
             "predict",
             tag="predictions",
             body=body,
+            form=PredictionForm,
+            csv=True,
             fails=(404,),
             response_model=reply,
         )
@@ -47,14 +68,14 @@ def add_routes(route: Routes, service: Service) -> None:
     @applying("predict", PredictionRequest, PredictionReply)
     async def predict(request: Request, ref: Ref) -> Response:
         """One result per row, in order. A fault of one row is that row's `error`."""
-        return await answer(request, ref, PredictionRequest)
+        return await answer(request, ref)
 
     @applying("project", PredictionRequest, PredictionReply)
     async def project(request: Request, ref: Ref) -> Response:
         """For MSR: the same results, each with its `coordinates` in the subspace."""
-        return await answer(request, ref, PredictionRequest, project=True)
+        return await answer(request, ref, project=True)
 
     @applying("evaluate", EvaluationRequest, EvaluationReply)
     async def evaluate(request: Request, ref: Ref) -> Response:
         """Score a version on an independent set with known `labels` or `values`."""
-        return await answer(request, ref, EvaluationRequest)
+        return await answer(request, ref, evaluating=True)

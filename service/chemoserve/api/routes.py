@@ -28,6 +28,8 @@ class Routes:
         *,
         tag: str,
         body: type[BaseModel] | None = None,
+        form: type[BaseModel] | None = None,
+        csv: bool = False,
         fails: tuple[int, ...] = (),
         **options: Any,
     ) -> Callable[[Endpoint], Endpoint]:
@@ -35,12 +37,17 @@ class Routes:
         if role is not None:
             extra |= {"security": [{"bearer": []}, {"apiKey": []}], "x-role": role}
             fails += (401, 403, 422, 503)
+        content: dict[str, Any] = {}
         if body is not None:
-            self.bodies.append(body)
-            schema = {"$ref": f"#/components/schemas/{body.__name__}"}
-            content = {"application/json": {"schema": schema, "example": EXAMPLES[body.__name__]}}
+            content["application/json"] = {"schema": self._reference(body), "example": EXAMPLES[body.__name__]}
+        if form is not None:
+            content["multipart/form-data"] = {"schema": self._reference(form)}
+        if content:
             extra["requestBody"] = {"required": True, "content": content}
             fails += (400, 413)
+        responses = documented(*sorted(fails))
+        if csv:
+            responses[200] = {"content": {"text/csv": {"schema": {"type": "string"}}}}
 
         def register(endpoint: Endpoint) -> Endpoint:
             self._app.router.add_api_route(
@@ -49,7 +56,7 @@ class Routes:
                 methods=[method],
                 tags=[tag],
                 operation_id=endpoint.__name__,
-                responses=documented(*sorted(fails)),
+                responses=responses,
                 openapi_extra=extra,
                 route_class_override=self._guarded(role) if role else None,
                 **options,
@@ -57,6 +64,10 @@ class Routes:
             return endpoint
 
         return register
+
+    def _reference(self, body: type[BaseModel]) -> dict[str, str]:
+        self.bodies.append(body)
+        return {"$ref": f"#/components/schemas/{body.__name__}"}
 
     def _guarded(self, role: Role) -> type[APIRoute]:
         gate = self._gate

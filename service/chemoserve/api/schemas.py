@@ -166,6 +166,7 @@ class PredictionReply:
     confidence: float
     results: list[Result]
     samples: list[Result] | None
+    notes: list[str]
 
 
 @dataclass(frozen=True)

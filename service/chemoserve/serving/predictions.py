@@ -22,7 +22,7 @@ class Predictor:
     catalogue: Catalogue
     describer: Describer
 
-    async def answer(self, ref: str, size: int, work: Callable[[Served], Answer]) -> Answer:
+    async def answer(self, ref: str, size: float, work: Callable[[Served], Answer]) -> Answer:
         """Run `work`, which decodes a body of `size` bytes, predicts and encodes, where it hinders no one."""
         served = self.catalogue.at_hand(ref) or await anyio.to_thread.run_sync(self.catalogue.fetch, ref)
         if size * served.model.reader.effort <= _INLINE_BYTES:

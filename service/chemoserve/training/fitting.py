@@ -8,8 +8,8 @@ from platform import python_version
 import joblib
 import numpy as np
 
-from chemoserve.describers import Describers
 from chemoserve.errors import ServiceError, StorageError
+from chemoserve.helpers import Describers
 from chemoserve.store.artifacts import Artifacts
 from chemoserve.store.jobs import Assignment
 from chemoserve.store.registry import NewVersion
@@ -24,6 +24,7 @@ from chemosolve.training.train import train
 from chemosolve.warm import warm_up
 
 _LIBRARIES = ("chemoserve", "numpy", "scipy", "numba", "scikit-learn", "pybaselines", "rdkit", "joblib")
+_MOST_FILE_NOTES = 20
 _DESCRIBING_SHARE = 0.25
 _STRUCTURES_PER_HELPER = 200
 
@@ -48,7 +49,8 @@ def serve(pipe: Connection, artifact_url: str) -> None:
 
 def _fit(assignment: Assignment, artifacts: Artifacts, libraries: dict[str, str], progress: Progress) -> NewVersion:
     order = assignment.order
-    samples: Samples = decode(artifacts.get("inputs", assignment.input_digest)[0]["samples"])
+    stored = artifacts.get("inputs", assignment.input_digest)[0]
+    samples: Samples = decode(stored["samples"])
     if samples.kind == "smiles":
         samples = _described(samples, portion(progress, 0.0, _DESCRIBING_SHARE))
         progress = portion(progress, _DESCRIBING_SHARE, 1.0)
@@ -56,7 +58,9 @@ def _fit(assignment: Assignment, artifacts: Artifacts, libraries: dict[str, str]
     if not np.isfinite(trained.model.scores.coef).all():
         raise ConvergenceError("the fit gave coefficients that are not finite; scale the data")
     digest = artifacts.put("models", to_plain(trained.model, trained.checks))
-    return NewVersion(digest, order.data_digest, trained.card.model_dump(exclude_none=True), libraries)
+    card = trained.card.model_dump(exclude_none=True)
+    card["notes"] += stored["notes"][:_MOST_FILE_NOTES]
+    return NewVersion(digest, order.data_digest, card, libraries)
 
 
 def _described(samples: Samples, progress: Progress) -> Samples:

@@ -1,5 +1,6 @@
 """Accepting a training job: check it, store its input, queue it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from chemoserve.limits import check_work
@@ -15,27 +16,30 @@ from chemosolve.training.options import Options
 
 
 @dataclass(frozen=True)
+class Submission:
+    model: str
+    method: Method
+    samples: Samples
+    options: Options
+    promote: bool | None = None
+    notes: Sequence[str] = ()  # on how files were read, for the card
+
+
+@dataclass(frozen=True)
 class Submissions:
     settings: Settings
     store: Store
     queue: Queue
 
-    def submit(
-        self,
-        model: str,
-        method: Method,
-        samples: Samples,
-        options: Options,
-        *,
-        promote: bool | None,
-        caller: str,
-        idempotency_key: str | None,
-    ) -> Job:
-        order = Order(model, method, options.model_dump(exclude_unset=True), promote, samples.digest())
+    def submit(self, asked: Submission, caller: str, idempotency_key: str | None = None) -> Job:
+        samples, method, options = asked.samples, asked.method, asked.options
+        order = Order(asked.model, method, options.model_dump(exclude_unset=True), asked.promote, samples.digest())
         if (earlier := self.store.jobs.repeated(order, caller, idempotency_key)) is not None:
             return earlier
         check_work(samples, options)
         check_job(samples, method, options)
         self.store.jobs.require_room(self.settings.max_queued_jobs)
-        input_digest = self.store.artifacts.put("inputs", {"format": FORMAT, "samples": encode(samples)})
+        input_digest = self.store.artifacts.put(
+            "inputs", {"format": FORMAT, "samples": encode(samples), "notes": list(asked.notes)}
+        )
         return self.store.jobs.create(order, input_digest, caller, idempotency_key, self.queue.add_job)

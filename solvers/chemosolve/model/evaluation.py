@@ -32,9 +32,17 @@ def evaluate(rule: Rule, results: Sequence[Result], samples: Samples) -> Scores:
     if isinstance(rule, ClassRule):
         if samples.labels is None:
             raise DataError("labels: required, since this model classifies")
-        if unknown := sorted(set(samples.labels) - set(rule.classes)):
+        if unknown := sorted(
+            {label for label, result in zip(samples.labels, results, strict=True) if not result.error}
+            - set(rule.classes)
+        ):
             raise DataError(f"labels: the model does not know {listing(unknown)}; it has {listing(rule.classes, 20)}")
-        return score(rule, results, np.array([rule.classes.index(label) for label in samples.labels]), groups)
+        return score(
+            rule,
+            results,
+            np.array([rule.classes.index(label) if label in rule.classes else 0 for label in samples.labels]),
+            groups,
+        )
     if samples.values is None or samples.values.shape[1] != len(rule.names):
         raise DataError(f"values: required, with {len(rule.names)} for each row ({listing(rule.names)})")
     names = rule.names if samples.target_names is None or len(rule.names) == 1 else samples.target_names

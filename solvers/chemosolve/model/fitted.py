@@ -63,7 +63,8 @@ class Model:
                 results.append(self.rule.fail(name, reading.faults[index]))
             else:
                 own = {field: entries[index] for field, entries in extras.items()}
-                results.append(self.rule.judge(name, row, reading.objections.get(index), reading.notes[index], **own))
+                notes = (*samples.notes.get(index, ()), *reading.notes[index])
+                results.append(self.rule.judge(name, row, reading.objections.get(index), notes, **own))
         if samples.replicates is None:
             return Prediction(results, None)
         rows_of = defaultdict(list)

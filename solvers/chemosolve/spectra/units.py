@@ -26,6 +26,13 @@ def _identify(unit: str) -> tuple[str, float]:
     return _UNITS.get(spelling, (spelling, 1.0))
 
 
+def in_seconds(unit: str) -> float:
+    quantity, size = _identify(unit)
+    if quantity != "time":
+        raise DataError(f"{unit!r} is not a unit of time")
+    return size
+
+
 def convert(axis: Floats, unit: str, wanted: str) -> Floats:
     """Returns `axis` itself when the two units are the same."""
     (quantity, size), (wanted_quantity, wanted_size) = _identify(unit), _identify(wanted)

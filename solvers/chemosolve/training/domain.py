@@ -9,13 +9,14 @@ from sklearn.utils.extmath import randomized_svd
 from chemosolve import parallel
 from chemosolve.arrays import Floats, Ints
 from chemosolve.spectra.operations import Scaling, standard_normal_variate
-from chemosolve.validation.domain import LEVEL, SPREAD, Components, Domain
+from chemosolve.validation.domain import LEVEL, RESIDUAL, SPREAD, Components, Domain
 from chemosolve.validation.folds import splits
 
 _MOST_COMPONENTS = 10
 _EXPLAINED = 0.99
 _QUANTILE = 0.99
 _MARGIN = 1.5  # on squared distances; the largest of a few samples is otherwise passed too often
+_MOST_UNEXPLAINED, _USUAL = 0.7, 0.97
 _GROSS = 5.0  # times the ninth decile: such a training row does not get to set the limit
 _GROSS_DESCRIPTORS = np.inf  # rare functional groups give tables long, genuine tails
 _FLOOR = 1e-9  # per column, for a residual that is only rounding
@@ -49,6 +50,11 @@ def learn_domain(
         values = np.maximum(values, _FLOOR * len(components.centre))
         sound = values[values <= (_GROSS if spectra else _GROSS_DESCRIPTORS) * np.quantile(values, 0.9)]
         highest[which] = _MARGIN * np.quantile(sound, _QUANTILE, method="higher")
+    if spectra:
+        # A normalised spectrum that shares nothing with the components leaves a residual of 1 per point.
+        # However varied the training set, the limit stays below that unless its own samples go so far.
+        usual = np.quantile(measures[:, RESIDUAL], _USUAL, method="higher")
+        highest[RESIDUAL] = min(highest[RESIDUAL], max(_MOST_UNEXPLAINED * len(components.centre), usual))
     if spectra and intensity_matters:
         # SNV is blind to what such a model is not: a spectrum in another unit, or a diluted one.
         spread, level = measures[:, SPREAD], measures[:, LEVEL]

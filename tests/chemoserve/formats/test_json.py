@@ -14,7 +14,8 @@ rows = st.lists(numbers, max_size=4) | st.lists(cells, max_size=4) | cells
 @given(st.lists(rows, max_size=5), st.lists(st.text('[]"\\a', max_size=3), max_size=2), st.booleans())
 def test_a_row_is_read_exactly_or_reported_and_never_reshaped(table, ids, escape_brackets):
     text = json.dumps(ids)[1:-1]
-    body = f'{{"ids": [{text.replace("[", chr(92) + "u005b") if escape_brackets else text}], "spectra": {json.dumps(table)}}}'
+    text = text.replace("[", r"\u005b") if escape_brackets else text
+    body = f'{{"ids": [{text}], "spectra": {json.dumps(table)}}}'
     decoded = decode(body.encode())
     assert decoded["ids"] == ids
     for index, row in enumerate(table):

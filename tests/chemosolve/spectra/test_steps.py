@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from chemotools.scatter import MultiplicativeScatterCorrection
 from hypothesis import given
 from hypothesis import strategies as st
 from pybaselines.whittaker import arpls
@@ -20,11 +19,16 @@ def learn(steps, rows=X, gaps=NO_GAPS):
     return Pipeline().learn_more(Options.model_validate({"preprocessing": steps}).preprocessing, rows, gaps)
 
 
+def scatter_corrected(row):
+    slope, offset = np.polyfit(X.mean(axis=0), row, 1)
+    return (row - offset) / slope
+
+
 @pytest.mark.parametrize(
     ("step", "reference"),
     [
         ({"step": "snv"}, lambda: zscore(X, axis=1, ddof=1)),
-        ({"step": "msc"}, lambda: MultiplicativeScatterCorrection().fit_transform(X)),
+        ({"step": "msc"}, lambda: [scatter_corrected(row) for row in X]),
         ({"step": "total_area"}, lambda: X / X.sum(axis=1)[:, None]),
         ({"step": "savgol", "window": 9, "order": 3, "derivative": 2}, lambda: savgol_filter(X, 9, 3, 2)),
         ({"step": "savgol", "derivative": 1}, lambda: savgol_filter(X, 11, 2, 1)),

@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs, so that --help is quick."""
+"""The commands that run the service."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,12 +8,6 @@ import click
 
 if TYPE_CHECKING:
     from chemoserve.settings import Settings
-
-
-@click.group()
-@click.version_option(package_name="chemoserve")
-def main() -> None:
-    """Train and serve MSR and FLLR models for analytical labs."""
 
 
 @contextmanager
@@ -37,7 +31,7 @@ def _running(**given: Any) -> Iterator["Settings"]:
         raise click.ClickException(str(error)) from None
 
 
-@main.command()
+@click.command()
 @click.option("--host", help="Address to listen on.  [default: 127.0.0.1]")
 @click.option("--port", type=int, help="Port to listen on.  [default: 8000]")
 @click.option("--workers", type=int, help="Training workers to start; 0 for none.  [default: 1]")
@@ -55,7 +49,7 @@ def serve(**given: Any) -> None:
         server.serve(settings)
 
 
-@main.command()
+@click.command()
 def worker() -> None:
     """Run one training worker, without the API."""
     with _running() as settings:

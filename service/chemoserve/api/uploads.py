@@ -1,0 +1,131 @@
+"""Requests that are forms with files, and the route that shows how files are understood."""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from anyio.to_thread import run_sync
+from fastapi import Request, Response
+from pydantic import Json
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from chemoserve.api import bodies
+from chemoserve.api.routes import Routes
+from chemoserve.api.schemas import Slug
+from chemoserve.errors import MalformedError, UnsupportedMediaError
+from chemoserve.formats.documents import ReadingOptions
+from chemoserve.formats.entries import Entry
+from chemoserve.formats.uploads import Uploads
+from chemoserve.service import Service
+from chemosolve.errors import DataError
+from chemosolve.model.card import Method
+from chemosolve.training.options import Options
+
+MAX_FILES = 20_000
+
+
+class ReadForm(ReadingOptions):
+    scans: bool = False
+    """Show each scan of a run, in place of its total ion chromatogram."""
+
+
+class PredictionForm(ReadingOptions):
+    explain: bool = False
+
+
+class JobForm(ReadingOptions):
+    model: Slug
+    method: Method | None = None
+    """By default fllr for spectra with labels, and msr for everything else."""
+    options: Json[Options] = Options()
+    """As JSON."""
+    promote: bool | None = None
+
+
+Form = TypeVar("Form", bound=ReadingOptions)
+
+
+@dataclass(frozen=True)
+class UnderstoodSample:
+    id: str
+    file: str
+    axis: list[float] | None
+    axis_unit: str | None
+    names: list[str] | None
+    intensities: list[float | None] | None
+    peaks: bool
+    smiles: str | None
+    label: str | None
+    group: str | None
+    values: dict[str, float] | None
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Understood:
+    samples: list[UnderstoodSample]
+    notes: list[str]
+
+
+def is_form(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+
+
+async def read_form(request: Request, schema: type[Form], limit: int) -> tuple[Form, Uploads]:
+    parser = MultiPartParser(request.headers, bodies.stream(request, limit), max_files=MAX_FILES)
+    try:
+        form = await parser.parse()
+    except (MultiPartException, ValueError) as error:
+        raise MalformedError(f"the form cannot be read: {getattr(error, 'message', error)}") from None
+    files, fields = [], dict[str, Any]()
+    try:
+        for name, value in form.multi_items():
+            if isinstance(value, UploadFile) != (name == "file"):
+                raise DataError(f"{name[:100]}: files, each with a file name, go in parts that are named `file`")
+            if isinstance(value, UploadFile):
+                files.append((value.filename or f"file {len(files) + 1}", await value.read()))
+            elif name.endswith("_columns"):
+                fields.setdefault(name, []).append(value)
+            elif fields.setdefault(name, value) != value:
+                raise DataError(f"{name[:100]}: is given more than once")
+    finally:
+        await form.close()
+    if not files:
+        raise DataError("file: is required")
+    asked = schema.model_validate(fields)
+    return asked, Uploads(
+        files, ReadingOptions(**{name: getattr(asked, name) for name in ReadingOptions.model_fields}), limit
+    )
+
+
+def add_routes(route: Routes, service: Service) -> None:
+    @route("POST", "/v1/files/read", "predict", tag="files", form=ReadForm, fails=(415,), response_model=Understood)
+    async def read_files(request: Request) -> Response:
+        """Show what was understood: points unbinned, and in the file's order. Nothing is stored."""
+        if not is_form(request):
+            raise UnsupportedMediaError("send the files as multipart/form-data")
+        asked, uploads = await read_form(request, ReadForm, service.settings.max_prediction_bytes)
+
+        def read() -> Response:
+            entries, notes = uploads.entries(service.file_readers, scans=asked.scans)
+            return bodies.reply(Understood(list(map(_shown, entries)), notes))
+
+        return await run_sync(read)
+
+
+def _shown(entry: Entry) -> UnderstoodSample:
+    is_structure, known = entry.kind == "smiles", entry.known
+    return UnderstoodSample(
+        id=entry.id,
+        file=entry.file,
+        axis=None if entry.axis is None else entry.axis.tolist(),
+        axis_unit=entry.unit,
+        names=entry.names,
+        intensities=None if is_structure or entry.fault else entry.row.tolist(),
+        peaks=entry.peaks,
+        smiles=entry.row if is_structure else None,
+        label=known.label,
+        group=known.group,
+        values=None if known.fault else known.values,
+        error=entry.fault or known.fault,
+    )

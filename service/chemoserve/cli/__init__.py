@@ -1,0 +1,30 @@
+"""The command line. Each command imports what it needs, so that --help is quick."""
+
+import click
+
+from chemoserve.cli import managing, modelling, running
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="chemoserve")
+def main() -> None:
+    """Train and serve MSR and FLLR models for analytical labs.
+
+    `serve` and `worker` run the service. The other commands talk to a running one, at CHEMOSERVE_URL with
+    CHEMOSERVE_KEY; in the folder where it was started they need neither.
+
+    \b
+    Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but some result is not ok.
+    """
+
+
+for command in (
+    running.serve,
+    running.worker,
+    modelling.train,
+    modelling.predict,
+    modelling.read,
+    managing.jobs,
+    managing.models,
+):
+    main.add_command(command)

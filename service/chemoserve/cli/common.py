@@ -1,0 +1,67 @@
+"""What the commands that talk to a service share."""
+
+import functools
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+Command = Callable[..., None]
+
+_READING = [
+    click.option(
+        "--labels", type=click.Path(exists=True, dir_okay=False), help="A sheet with each file's name and label."
+    ),
+    click.option("--id-column", metavar="NAME", help="Column of sample ids or file names."),
+    click.option("--label-column", metavar="NAME", help="Column of classes."),
+    click.option(
+        "--target", "target_columns", metavar="NAME", multiple=True, help="Column of numbers to learn; repeatable."
+    ),
+    click.option("--group-column", metavar="NAME", help="Column of lots or batches, which validation keeps whole."),
+    click.option(
+        "--replicate-column", metavar="NAME", help="Column that names the sample each row is a measurement of."
+    ),
+    click.option("--smiles-column", metavar="NAME", help="Column of structures."),
+    click.option("--ignore", "ignore_columns", metavar="NAME", multiple=True, help="Column to leave out; repeatable."),
+    click.option("--kind", type=click.Choice(["spectra", "descriptors", "smiles"]), help="What a table's samples are."),
+    click.option("--orientation", type=click.Choice(["rows", "columns"]), help="Whether samples are rows or columns."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--axis-unit", metavar="UNIT", help="For files that state none."),
+    click.option("--bin-width", type=float, help="Treat traces as peak lists, and sum them into bins this wide."),
+]
+
+
+def with_files(command: Command) -> Command:
+    """Adds PATHS and the options for reading them, which the command gets as keyword arguments."""
+    for option in reversed(_READING):
+        command = option(command)
+    return click.argument("files", metavar="PATHS...", nargs=-1, required=True, type=click.Path(exists=True))(command)
+
+
+def with_client(command: Command) -> Command:
+    """The command gets a Client first, and its failures become one line."""
+
+    @click.option("--url", help="Of the service.  [default: CHEMOSERVE_URL, or this machine's port 8000]")
+    @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
+    @functools.wraps(command)
+    def connected(url: str | None, as_json: bool, **arguments: Any) -> None:
+        from chemoserve.client import ChemoserveError, Client
+
+        context = click.get_current_context()
+        if context.invoked_subcommand is not None:
+            return  # a group by itself lists; with a subcommand, its options carry over
+        inherited = context.parent.params if context.parent else {}
+        try:
+            with Client(url or inherited.get("url")) as client:
+                command(client, as_json=as_json or inherited.get("as_json", False), **arguments)
+        except (ChemoserveError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+    return connected
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, default=asdict, indent=2, ensure_ascii=False))

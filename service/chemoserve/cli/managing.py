@@ -1,0 +1,81 @@
+"""The commands that list and steer jobs and models."""
+
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import click
+
+from chemoserve.cli.common import print_json, with_client
+
+if TYPE_CHECKING:
+    from chemoserve.client import Client, Job
+
+
+def _show_jobs(jobs: "list[Job]", as_json: bool) -> None:
+    from chemoserve.cli import tables
+
+    (print_json if as_json else tables.show_jobs)(jobs)
+
+
+@click.group(invoke_without_command=True)
+@click.option("--model", help="Only the jobs of this model.")
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
+@with_client
+def jobs(client: "Client", model: str | None, limit: int, as_json: bool) -> None:
+    """List training jobs, newest first; or wait for one, or cancel it."""
+    _show_jobs(list(islice(client.jobs(model), limit)), as_json)
+
+
+@jobs.command()
+@click.argument("job_id", metavar="ID")
+@with_client
+def wait(client: "Client", job_id: str, as_json: bool) -> None:
+    """Wait for a job to end. Exits with 1 unless it succeeds."""
+    _show_jobs([client.wait(job_id)], as_json)
+
+
+@jobs.command()
+@click.argument("job_id", metavar="ID")
+@with_client
+def cancel(client: "Client", job_id: str, as_json: bool) -> None:
+    """Stop a job that is waiting or running."""
+    _show_jobs([client.cancel(job_id)], as_json)
+
+
+@click.group(invoke_without_command=True)
+@with_client
+def models(client: "Client", as_json: bool) -> None:
+    """List models; or show one's card, or promote a version."""
+    from chemoserve.cli import tables
+
+    if as_json:
+        return print_json(list(client.models()))
+    rows = (
+        [one["name"], one["versions"][-1]["method"], one["versions"][-1]["version"], one["aliases"]]
+        for one in client.models()
+    )
+    return tables.show(["name", "method", "latest", "aliases"], rows)
+
+
+@models.command()
+@click.argument("ref", metavar="MODEL[@VERSION]")
+@with_client
+def show(client: "Client", ref: str, as_json: bool) -> None:
+    """Show a version's card."""
+    from chemoserve.cli import tables
+
+    (print_json if as_json else tables.show_card)(client.card(ref))
+
+
+@models.command()
+@click.argument("ref", metavar="MODEL@VERSION")
+@click.option("--alias", default="production", show_default=True)
+@with_client
+def promote(client: "Client", ref: str, alias: str, as_json: bool) -> None:
+    """Make a version the one that the model's bare name means."""
+    if "@" not in ref:
+        raise click.BadParameter(f"name the version, as in {ref}@2 or {ref}@latest")
+    card = client.card(ref)
+    client.promote(card["name"], card["version"], alias)
+    moved = {"model": card["name"], "alias": alias, "version": card["version"]}
+    print_json(moved) if as_json else click.echo("{model}@{alias} is now version {version}".format(**moved))

@@ -1,0 +1,119 @@
+"""Replies as a person reads them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from chemoserve.client import Job, Result
+
+_COLOURS = {
+    "ok": "green",
+    "succeeded": "green",
+    "inconclusive": "yellow",
+    "outside_domain": "yellow",
+    "error": "red",
+    "failed": "red",
+}
+_PIPED_WIDTH = 400
+_MOST_SHOWN = 8
+
+
+def plain(value: Any) -> str:
+    """Text from files and users is shown as it is, and can neither style nor steer the terminal."""
+    if isinstance(value, dict):
+        return "\n".join(f"{plain(name)}: {plain(entry)}" for name, entry in value.items())
+    if isinstance(value, list):
+        return " to ".join(map(plain, value))
+    text = "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def show(titles: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Columns with nothing in them are left out."""
+    cells = [list(map(plain, row)) for row in rows]
+    used = [column for column in range(len(titles)) if not cells or any(row[column] for row in cells)]
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for column in used:
+        table.add_column(Text(plain(titles[column])), overflow="fold")
+    for row in cells:
+        table.add_row(*(Text(row[c], _COLOURS.get(row[c], "") if titles[c] == "status" else "") for c in used))
+    console = Console()
+    (console if console.is_terminal else Console(width=_PIPED_WIDTH)).print(table)
+    print()
+
+
+def show_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"Note: {plain(note)}")
+
+
+def show_results(results: Sequence[Result], first_title: str = "id") -> None:
+    def row(result: Result) -> list[Any]:
+        probability = max(result.probabilities.values()) if result.probabilities else None
+        coordinates = ", ".join(map(plain, result.coordinates or ()))
+        reported, guess = (result.estimate, None) if result.status == "ok" else (None, result.estimate)
+        return [
+            result.id,
+            result.status,
+            reported,
+            guess,
+            probability,
+            result.interval,
+            coordinates,
+            result.error or "; ".join(result.notes),
+        ]
+
+    show(
+        [first_title, "status", "result", "not reportable", "probability", "interval", "coordinates", "notes"],
+        map(row, results),
+    )
+
+
+def show_jobs(jobs: Iterable[Job]) -> None:
+    def row(job: Job) -> list[Any]:
+        progress = job.stage and f"{job.progress:.0%} {job.stage}"
+        return [job.id, job.model, job.status, job.version, progress, job.created_at[:16].replace("T", " "), job.error]
+
+    show(["id", "model", "status", "version", "progress", "submitted (UTC)", "error"], map(row, jobs))
+
+
+def show_figures(name: str, figures: dict[str, Any]) -> None:
+    fields = ["accuracy", "accuracy_interval", "balanced_accuracy", "rmse", "r2", "coverage"]
+    methods = {name: figures, **figures.get("baselines", {})}
+    show(
+        ["", "accuracy", "95% interval", "balanced", "RMSE", "r2", "coverage"],
+        ([method, *map(own.get, fields)] for method, own in methods.items()),
+    )
+    if matrix := figures.get("confusion_matrix"):
+        show(["true \\ estimated", *matrix], ([label, *counts.values()] for label, counts in matrix.items()))
+    print("Rows: " + ", ".join(f"{count} {status}" for status, count in figures["statuses"].items() if count))
+
+
+def show_card(card: dict[str, Any]) -> None:
+    data, options = card["data"], card["options"]
+    aliases = f" ({', '.join(card['aliases'])})" if card["aliases"] else ""
+    steps = ", ".join(step["step"] for step in options["preprocessing"]) or "none"
+    print(
+        f"{card['name']}@{card['version']}{aliases}: {card['method'].upper()} on {data['rows']} rows of {data['kind']}, {data['independent_samples']} independent"
+    )
+    print(f"Preprocessing: {steps}. Confidence: {options['confidence']:.3g}. Cross-validated:\n")
+    show_figures(card["method"], card["validation"])
+    print()
+    if windows := card.get("windows"):
+        heaviest = sorted(
+            windows, key=lambda w: (-w["selection_frequency"], -abs(w["coefficient"]) * (w["end"] - w["start"]))
+        )
+        rows = (
+            [f"{w['start']:g} to {w['end']:g}", w["label"], w["coefficient"], f"{w['selection_frequency']:.0%}"]
+            for w in heaviest[:_MOST_SHOWN]
+        )
+        show([f"main windows, of {len(windows)}", "class", "coefficient", "in folds"], rows)
+    if relevance := card.get("relevance"):
+        show(["most relevant", "relevance"], ([entry["name"], entry["relevance"]] for entry in relevance[:_MOST_SHOWN]))
+    show_notes(
+        [*card["notes"], *(f"{row.get('id', row['row'])} was left out: {row['reason']}" for row in data["skipped"])]
+    )

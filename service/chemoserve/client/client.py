@@ -1,0 +1,151 @@
+"""The calls of the API as methods."""
+
+import uuid
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, Literal, Self, Unpack
+from urllib.parse import quote
+
+from chemoserve.client.errors import JobFailedError
+from chemoserve.client.payloads import Data, Upload, as_json, encode, split_rows
+from chemoserve.client.progress import progress_bar
+from chemoserve.client.replies import Job, Prediction
+from chemoserve.client.transport import Transport
+
+Action = Literal["predict", "project", "evaluate"]
+
+_JSON = {"Content-Type": "application/json"}
+_WAIT_SECONDS = 0.5
+_segment = partial(quote, safe="@")
+
+
+class Client:
+    """Talks to a running service.
+
+    `url` and `key` default to CHEMOSERVE_URL and CHEMOSERVE_KEY. A service on this machine needs neither,
+    if its data folder is `./chemoserve-data` or CHEMOSERVE_DATA_DIR.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float = 600,
+        retries: int = 3,
+        progress: bool = True,
+    ) -> None:
+        self._transport, self._progress = Transport(url, key, timeout, retries), progress
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def train(
+        self,
+        model: str,
+        *,
+        method: Literal["fllr", "msr"] | None = None,
+        options: dict[str, Any] | None = None,
+        promote: bool | None = None,
+        wait: bool = True,
+        idempotency_key: str | None = None,
+        **data: Unpack[Data],
+    ) -> Job:
+        """`method` defaults to fllr for spectra with labels, and to msr for everything else."""
+        headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
+        if "files" in data:
+            body = Upload.of(data).as_request(
+                model=model, method=method, options=encode(options or {}).decode(), promote=promote
+            )
+        else:
+            fields = as_json(data)
+            method = method or ("fllr" if "spectra" in fields and "values" not in fields else "msr")
+            job = {"model": model, "method": method, "data": fields, "options": options or {}, "promote": promote}
+            body, headers = {"content": encode(job)}, headers | _JSON
+        submitted = Job.from_json(self._json("POST", "/v1/jobs", headers=headers, **body))
+        return self.wait(submitted.id) if wait else submitted
+
+    def wait(self, job_id: str) -> Job:
+        """Until the job has succeeded; raises JobFailedError if it ends otherwise."""
+        with progress_bar(self._progress) as show:
+            while (job := self.job(job_id, wait=_WAIT_SECONDS)).status in ("queued", "running"):
+                show(job.stage or job.status, job.progress)
+        if job.status != "succeeded":
+            raise JobFailedError(job)
+        return job
+
+    def job(self, job_id: str, wait: float = 0) -> Job:
+        return Job.from_json(self._json("GET", f"/v1/jobs/{_segment(job_id)}", params={"wait": wait}))
+
+    def jobs(self, model: str | None = None) -> Iterator[Job]:
+        """Newest first."""
+        return map(Job.from_json, self._pages("/v1/jobs", "jobs", {"model": model} if model else {}))
+
+    def cancel(self, job_id: str) -> Job:
+        return Job.from_json(self._json("POST", f"/v1/jobs/{_segment(job_id)}/cancel"))
+
+    def models(self) -> Iterator[dict[str, Any]]:
+        return self._pages("/v1/models", "models", {})
+
+    def card(self, ref: str) -> dict[str, Any]:
+        return self._json("GET", f"/v1/models/{_segment(ref)}")
+
+    def promote(self, model: str, version: int, alias: str = "production") -> None:
+        self._json("PUT", f"/v1/models/{_segment(model)}/aliases/{_segment(alias)}", json={"version": version})
+
+    def predict(self, ref: str, *, explain: bool = False, **data: Unpack[Data]) -> Prediction:
+        """A large batch is sent in parts, all to the version that answered the first."""
+        return self._apply(ref, "predict", explain, data)
+
+    def project(self, ref: str, *, explain: bool = False, **data: Unpack[Data]) -> Prediction:
+        return self._apply(ref, "project", explain, data)
+
+    def evaluate(self, ref: str, *, explain: bool = False, **data: Unpack[Data]) -> Prediction:
+        """The figures are in the reply's `validation`."""
+        return self._apply(ref, "evaluate", explain, data)
+
+    def csv(self, ref: str, action: Action = "predict", **data: Unpack[Data]) -> bytes:
+        """The results as a file for a spreadsheet or a LIMS."""
+        body = self._body(Upload.of(data) if "files" in data else as_json(data), explain=False)
+        body["headers"] = body.get("headers", {}) | {"Accept": "text/csv"}
+        return self._transport.request("POST", f"/v1/models/{_segment(ref)}/{action}", **body).content
+
+    def read(self, **data: Unpack[Data]) -> dict[str, Any]:
+        """What the service understands the `files` to hold."""
+        return self._json("POST", "/v1/files/read", **Upload.of(data).as_request())
+
+    def _apply(self, ref: str, action: Action, explain: bool, data: Data) -> Prediction:
+        whole = Upload.of(data) if "files" in data else as_json(data)
+        parts: list[Any] = [whole]
+        order, replies = None, []
+        if action != "evaluate":
+            parts, order = (whole.split(), None) if isinstance(whole, Upload) else split_rows(whole)
+        with progress_bar(self._progress and len(parts) > 1) as show:
+            for part in parts:
+                replies.append(self._json("POST", f"/v1/models/{_segment(ref)}/{action}", **self._body(part, explain)))
+                ref = f"{replies[0]['model']}@{replies[0]['version']}"
+                show("predicting", len(replies) / len(parts))
+        return Prediction.from_parts(replies, order)
+
+    def _body(self, part: Upload | dict[str, Any], explain: bool) -> dict[str, Any]:
+        if isinstance(part, Upload):
+            return part.as_request(explain=explain)
+        return {"content": encode(part | {"explain": explain}), "headers": _JSON}
+
+    def _pages(self, path: str, name: str, params: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        while True:
+            page = self._json("GET", path, params=params)
+            yield from page[name]
+            if page["next"] is None:
+                return
+            params = params | {"after": page["next"]}
+
+    def _json(self, method: str, path: str, **arguments: Any) -> dict[str, Any]:
+        reply: dict[str, Any] = self._transport.request(method, path, **arguments).json()
+        return reply

@@ -1,0 +1,160 @@
+"""Arrays, DataFrames and paths as request bodies, split where they are large."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+import orjson
+
+from chemoserve.client.errors import ChemoserveError
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+_PER_ROW = ("spectra", "descriptors", "smiles", "ids", "replicates")
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
+_SHEETS = (".xlsx", ".xls", ".ods")
+VALUES_PER_REQUEST = 2_000_000
+SMILES_PER_REQUEST = 2000
+FILES_PER_REQUEST, BYTES_PER_REQUEST = 1000, 200_000_000
+
+
+class Data(TypedDict, total=False):
+    """Samples as in the API: lists, arrays, Series or DataFrames. Or else `files`, and how to read them."""
+
+    spectra: Any  # a DataFrame's column labels are its axis, and a named index gives the ids
+    axis: Any
+    axis_unit: str
+    descriptors: Any  # a DataFrame's column labels are their names
+    names: Any
+    smiles: Any
+    ids: Any
+    replicates: Any
+    groups: Any
+    labels: Any  # with `files`, the path of a sheet of labels
+    values: Any  # a DataFrame's column labels name the targets
+    target_names: Any
+    files: Paths  # a folder stands for all the files in and below it
+    kind: Literal["spectra", "descriptors", "smiles"]
+    orientation: Literal["rows", "columns"]
+    decimal: Literal[".", ","]
+    sheet: str
+    id_column: str
+    label_column: str
+    group_column: str
+    replicate_column: str
+    smiles_column: str
+    target_columns: list[str]
+    ignore_columns: list[str]
+    bin_width: float
+
+
+def encode(body: Any) -> bytes:
+    """NaN becomes null, which the service reports for its row."""
+    return orjson.dumps(body, default=lambda value: value.tolist(), option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def as_json(data: Data) -> dict[str, Any]:
+    fields = {name: value for name, value in data.items() if value is not None}
+    for name, implied, convert in (
+        ("spectra", "axis", float),
+        ("descriptors", "names", str),
+        ("values", "target_names", str),
+    ):
+        if hasattr(frame := fields.get(name), "columns"):
+            fields |= _implied_by(frame, name, implied, convert, fields)
+    fields = {name: value.to_numpy() if hasattr(value, "to_numpy") else value for name, value in fields.items()}
+    if isinstance(fields.get("smiles"), str):
+        fields["smiles"] = [fields["smiles"]]
+    for name in "spectra", "descriptors":
+        if getattr(fields.get(name), "ndim", 2) == 1:
+            fields[name] = fields[name][None]
+    return fields | ({"ids": [str(one) for one in fields["ids"]]} if "ids" in fields else {})
+
+
+def _implied_by(frame: Any, name: str, implied: str, convert: type, given: dict[str, Any]) -> dict[str, Any]:
+    found = {}
+    if implied not in given and list(frame.columns) != list(range(len(frame.columns))):
+        try:
+            found[implied] = [convert(label) for label in frame.columns]
+        except ValueError as error:
+            raise ChemoserveError(f"{name}: its column labels must be axis values; {error}") from None
+    index = getattr(frame, "index", None)
+    if "ids" not in given and name != "values" and index is not None and (index.name or index.dtype.kind not in "iu"):
+        found["ids"] = list(index)
+    return found
+
+
+def split_rows(fields: dict[str, Any]) -> tuple[list[dict[str, Any]], list[int] | None]:
+    """Bodies of a moderate size, and the rows in the order that they hold them. Replicates stay together."""
+    columns = {name: fields[name] for name in _PER_ROW if name in fields}
+    lengths = {len(column) for column in columns.values()}
+    table = fields.get("spectra", fields.get("descriptors"))
+    if len(lengths) != 1 or not (n := lengths.pop()):
+        return [fields], None  # the service explains what is wrong
+    most = SMILES_PER_REQUEST if table is None else max(1, VALUES_PER_REQUEST // max(1, _length(table[0])))
+    if n <= most:
+        return [fields], None
+    together = defaultdict(list)
+    for row, sample in enumerate(fields.get("replicates", range(n))):
+        together[str(sample)].append(row)
+    parts: list[list[int]] = [[]]
+    for rows in together.values():
+        if parts[-1] and len(parts[-1]) + len(rows) > most:
+            parts.append([])
+        parts[-1] += rows
+    bodies = [fields | {name: [column[row] for row in part] for name, column in columns.items()} for part in parts]
+    return bodies, [row for part in parts for row in part]
+
+
+def _length(row: Any) -> int:
+    return len(row) if hasattr(row, "__len__") else 1
+
+
+@dataclass(frozen=True)
+class Upload:
+    files: list[tuple[str, Path]]
+    fields: dict[str, Any]
+    has_sheet: bool
+
+    @classmethod
+    def of(cls, data: Data) -> "Upload":
+        fields = {name: value for name, value in data.items() if value is not None}
+        paths = list(_expanded(data["files"]))
+        if not paths:
+            raise ChemoserveError(f"there are no files in {data['files']}")
+        if (sheet := fields.pop("labels", None)) is not None and not isinstance(sheet, str | os.PathLike):
+            raise ChemoserveError("labels: with files, give the path of a sheet of labels")
+        paths = list({path.resolve(): path for path in (*paths, *_expanded(sheet or ()))}.values())
+        repeats = Counter(path.name for path in paths)
+        files = [(path.name if repeats[path.name] == 1 else f"{path.parent.name}/{path.name}", path) for path in paths]
+        del fields["files"]
+        return cls(files, fields, sheet is not None or any(path.suffix.lower() in _SHEETS for path in paths))
+
+    def split(self) -> list["Upload"]:
+        if self.has_sheet or "replicate_column" in self.fields:  # the files depend on each other
+            return [self]
+        parts, size = [list[tuple[str, Path]]()], 0
+        for name, path in self.files:
+            size += path.stat().st_size
+            if parts[-1] and (size > BYTES_PER_REQUEST or len(parts[-1]) == FILES_PER_REQUEST):
+                parts, size = [*parts, []], path.stat().st_size
+            parts[-1].append((name, path))
+        return [Upload(files, self.fields, has_sheet=False) for files in parts]
+
+    def as_request(self, **more: Any) -> dict[str, Any]:
+        fields = self.fields | {name: value for name, value in more.items() if value is not None}
+        return {"data": fields, "files": [("file", (name, path.read_bytes())) for name, path in self.files]}
+
+
+def _expanded(paths: Paths) -> Iterator[Path]:
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+        if path.is_dir():
+            inside = sorted(entry for entry in path.iterdir() if not entry.name.startswith((".", "~$")))
+            yield from _expanded(entry for entry in inside if entry.name.lower() not in _SYSTEM_FILES)
+        elif path.exists():
+            yield path
+        else:
+            raise ChemoserveError(f"there is no file or folder {path}")

@@ -1,0 +1,67 @@
+"""HTTP with retries. Every request of the client is safe to repeat: a job carries an idempotency key."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from chemoserve.client.errors import ApiError, ChemoserveError
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+_LOCAL = ("127.0.0.1", "localhost", "::1")
+_PASSING = (429, 502, 503, 504)
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0
+
+
+class Transport:
+    def __init__(self, url: str | None, key: str | None, timeout: float, retries: int) -> None:
+        url = url or os.environ.get("CHEMOSERVE_URL") or DEFAULT_URL
+        address = httpx.URL(url if "://" in url else f"http://{url}")
+        local = address.host in _LOCAL
+        key = key or os.environ.get("CHEMOSERVE_KEY") or (_local_admin_key() if local else None)
+        self.url, self._retries = str(address), retries
+        self._http = httpx.Client(
+            base_url=address,
+            headers={"Authorization": f"Bearer {key.strip()}".encode()} if key else {},
+            timeout=httpx.Timeout(timeout, connect=10),
+            trust_env=not local,  # a proxy is for other machines, and has no business with the key of this one
+        )
+
+    def request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
+        for attempt in range(self._retries + 1):
+            pause = _FIRST_PAUSE * 2**attempt
+            try:
+                reply = self._http.request(method, path, **arguments)
+            except httpx.TransportError as error:
+                failure = ChemoserveError(f"cannot reach chemoserve at {self.url}: {error or type(error).__name__}")
+            else:
+                if reply.is_success:
+                    return reply
+                failure = _refusal(reply)
+                if reply.status_code not in _PASSING:
+                    break
+                asked = reply.headers.get("retry-after", "")
+                pause = float(asked) if asked.isdigit() else pause
+            if attempt < self._retries:
+                time.sleep(min(pause, _LONGEST_PAUSE))
+        raise failure
+
+    def close(self) -> None:
+        self._http.close()
+
+
+def _local_admin_key() -> str | None:
+    """Only ever sent to this machine."""
+    with suppress(OSError):
+        folder = Path(os.environ.get("CHEMOSERVE_DATA_DIR") or "chemoserve-data")
+        return os.environ.get("CHEMOSERVE_ADMIN_KEY") or (folder / "admin.key").read_text()
+    return None
+
+
+def _refusal(reply: httpx.Response) -> ApiError:
+    is_problem = reply.headers.get("content-type", "").startswith("application/problem+json")
+    detail = reply.json()["detail"] if is_problem else reply.reason_phrase  # from a proxy, say
+    return ApiError(reply.status_code, detail, reply.headers.get("x-request-id"))

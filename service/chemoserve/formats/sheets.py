@@ -1,0 +1,176 @@
+"""Delimited text and workbooks as one kind of grid, whose cells can be had as numbers or as they were typed."""
+
+import csv
+import io
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import fastnumbers
+import numpy as np
+
+from chemoserve.errors import TooLargeError
+from chemoserve.formats.documents import ReadingOptions
+from chemosolve.arrays import Floats
+from chemosolve.errors import DataError
+from chemosolve.samples import listing
+
+_SEPARATORS = ("\t", ";", "|", ",", None)  # None is any run of spaces
+_SAMPLED_LINES, _SAMPLED_CHARACTERS = 40, 2000
+_NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d+)?|\.\d+)([Ee][+-]?\d+)?\s*")
+_COULD_BE_THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2},\d{3}\s*")
+_COMMA_TO_POINT = str.maketrans(",.", ".?")
+_COMMENT = re.compile(r"\s*(#|;|//)\s+\S[^,;\t]*$")
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    numbers: Floats  # NaN where a cell is not a number; without the empty cells at its end
+    cells: Callable[[int], Sequence[str]]  # as text, at least so many if it has them
+
+    def text(self, column: int) -> str:
+        return self.texts([column])[0]
+
+    def texts(self, columns: Sequence[int]) -> list[str]:
+        cells = self.cells(max(columns, default=0) + 1)
+        return [cells[column].strip() if column < len(self.numbers) else "" for column in columns]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    rows: list[Row]  # without the empty ones
+    decimal: str = "."
+
+
+def to_numbers(cells: Sequence[Any], decimal: str = ".") -> Floats:
+    if decimal == ",":
+        cells = "\0".join(cells).translate(_COMMA_TO_POINT).split("\0") if cells else []
+    numbers: Floats = fastnumbers.try_array(cells, on_fail=np.nan, on_type_error=np.nan, inf=np.nan)
+    return numbers
+
+
+def from_text(text: str, options: ReadingOptions) -> Sheet:
+    if "\0" in text:
+        raise DataError("is neither text nor one of the supported binary formats")
+    ending = "\n" if "\n" in text else "\r"
+    separator, sampled = _separator(text, ending)
+    decimal = options.decimal or _decimal(sampled)
+    rows, lines = [], enumerate(_spans(text, ending), start=1)
+    for number, (start, end) in lines:
+        if (separator and '"' in text[start:end]) and text.count('"', start, end) % 2:
+            end = _end_of_quotes(text, start, end, separator, lines)
+
+        def cells(count: int = -1, start: int = start, end: int = end) -> list[str]:
+            return _split(text[start:end], separator, count)
+
+        own = _without_empty_end(cells())
+        if own and not _COMMENT.match(text, start, end) and not own[0].lower().startswith("sep="):
+            rows.append(Row(number, to_numbers(own, decimal), cells))
+    return Sheet(rows, decimal)
+
+
+def from_workbook(content: bytes, options: ReadingOptions, limit: int) -> Sheet:
+    from python_calamine import CalamineWorkbook
+
+    if (
+        content.startswith(b"PK")
+        and sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist()) > limit
+    ):
+        raise TooLargeError("expands to more than the limit on the size of a request")
+    with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+        sheets = {
+            name: sheet
+            for name in book.sheet_names
+            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height
+        }
+        if len(sheets) > 1 and options.sheet not in sheets:
+            raise DataError(f"has the sheets {listing(list(sheets))}; name one in `sheet`")
+        chosen = sheets.get(options.sheet or "") or next(iter(sheets.values()), None)
+        grid = [] if chosen is None else chosen.to_python(skip_empty_area=False)
+    typed = [cell for row in grid[:_SAMPLED_LINES] for cell in row[:_SAMPLED_CHARACTERS] if isinstance(cell, str)]
+    decimal, rows = options.decimal or _decimal(typed), []
+    for number, values in enumerate(grid, start=1):
+        own = _without_empty_end([_as_typed(value, decimal) for value in values])
+        if own:
+            rows.append(Row(number, to_numbers(own, decimal), _all_of(own)))
+    return Sheet(rows, decimal)
+
+
+def _all_of(cells: list[str]) -> Callable[[int], Sequence[str]]:
+    return lambda _: cells
+
+
+def _as_typed(value: Any, decimal: str) -> str:
+    return repr(value).removesuffix(".0").replace(".", decimal) if isinstance(value, float) else str(value)
+
+
+def _without_empty_end(cells: list[str]) -> list[str]:
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return cells
+
+
+def _spans(text: str, ending: str, start: int = 0) -> Iterator[tuple[int, int]]:
+    """Of each line. A large file is never held as a list of lines as well."""
+    while start < len(text):
+        end = text.find(ending, start)
+        end = len(text) if end < 0 else end
+        yield start, end
+        start = end + 1
+
+
+def _end_of_quotes(
+    text: str, start: int, end: int, separator: str, lines: Iterator[tuple[int, tuple[int, int]]]
+) -> int:
+    """A quoted cell may hold line breaks. A quote in the middle of a cell is just a character."""
+    opened = rf'(^|{re.escape(separator)})\s*"([^"]|"")*$'
+    while text.count('"', start, end) % 2 and re.search(opened, text[start:end]):
+        if (following := next(lines, None)) is None:
+            raise DataError("a quotation mark is never closed")
+        end = following[1][1]
+    return end
+
+
+def _split(line: str, separator: str | None, count: int = -1) -> list[str]:
+    line = line.rstrip("\r\x1a")
+    if '"' not in line:
+        return line.split(separator, count)
+    return next(csv.reader([line if separator else line.strip()], delimiter=separator or " ", skipinitialspace=True))
+
+
+def _separator(text: str, ending: str) -> tuple[str | None, list[str]]:
+    """The one that splits most lines and leaves most of them as numbers; and the cells of the lines sampled."""
+    starts = [0, *(text.find(ending, len(text) * eighth // 8) + 1 for eighth in range(1, 8))]
+    spans = set(chain(*(islice(_spans(text, ending, start), _SAMPLED_LINES // 4) for start in starts)))
+    lines = [
+        line for start, end in sorted(spans) if (line := text[start : min(end, start + _SAMPLED_CHARACTERS)]).strip()
+    ]
+
+    def merit(separator: str | None) -> tuple[int, int]:
+        rows = [cells for line in lines if len(cells := _split(line.replace("\r", " "), separator)) > 1]
+        if separator is None:  # words have spaces between them too
+            rows = [cells for cells in rows if all(map(_NUMBER.fullmatch, cells[1:-1] or cells[1:]))]
+        if 2 * len(rows) <= len(lines) and not any(_NUMBER.fullmatch(cells[0]) for cells in rows):
+            return 0, 0
+        digits = sum(len(cell.strip()) for cells in rows for cell in cells if _NUMBER.fullmatch(cell))
+        return digits, max(Counter(map(len, rows)).values(), default=0)
+
+    best = max(_SEPARATORS, key=merit)
+    return best, [cell for line in lines for cell in _split(line.replace("\r", " "), best)]
+
+
+def _decimal(cells: Sequence[str]) -> str:
+    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+    commas, points = ([cell for cell in numbers if mark in cell] for mark in ",.")
+    if len(commas) <= len(points):
+        return "."
+    if all(map(_COULD_BE_THOUSANDS.fullmatch, commas)):
+        raise DataError(
+            f"the comma in {commas[0].strip()} may be a decimal mark or separate thousands; say which in `decimal`"
+        )
+    return ","

@@ -1,0 +1,33 @@
+"""Bytes to text, and compressed bytes to plain ones."""
+
+import zlib
+
+import charset_normalizer
+
+from chemoserve.errors import TooLargeError
+from chemosolve.errors import DataError
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "gb18030", "cp949", "cp932"]
+
+
+def decode(content: bytes) -> str:
+    if (text := charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.5).best()) is None:
+        raise DataError("is neither text nor one of the supported binary formats")
+    return str(text)
+
+
+def expand(content: bytes, limit: int) -> bytes:
+    """Gzip or zlib data, of one member or several, held to `limit` bytes."""
+    parts = []
+    while content:
+        decompressor = zlib.decompressobj(wbits=zlib.MAX_WBITS | 32)
+        try:
+            parts.append(decompressor.decompress(content, limit + 1))
+        except zlib.error:
+            raise DataError("its compressed data are damaged") from None
+        if (limit := limit - len(parts[-1])) < 0:
+            raise TooLargeError("expands to more than the limit on the size of a request")
+        if not decompressor.eof:
+            raise DataError("its compressed data are cut short")
+        content = decompressor.unused_data
+    return b"".join(parts)

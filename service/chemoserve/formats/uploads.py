@@ -1,0 +1,58 @@
+"""The files of one request, from their bytes to samples."""
+
+from dataclasses import dataclass
+
+from chemoserve.errors import TooLargeError
+from chemoserve.formats.assembly import assemble
+from chemoserve.formats.documents import Document, ReadingOptions, Traces
+from chemoserve.formats.entries import Entry, list_entries
+from chemoserve.helpers import GaveUpError, Helpers
+from chemosolve.errors import DataError
+from chemosolve.model.reading import Reader
+from chemosolve.samples import Samples
+from chemosolve.spectra.grid import Grid
+
+READER = "chemoserve.formats.files:read_file"
+_SECONDS, _SECONDS_PER_BYTE = 60.0, 3e-6
+
+
+@dataclass(frozen=True)
+class Uploads:
+    files: list[tuple[str, bytes]]
+    options: ReadingOptions
+    limit: int  # bytes, for each file once expanded and for the numbers of all of them
+
+    def entries(self, readers: Helpers, *, scans: bool) -> tuple[list[Entry], list[str]]:
+        """Everything that the files hold, and notes on how it was read."""
+        notes: list[str] = []
+        documents = self._documents(readers, self.options, scans)
+        return list_entries(documents, self.options, notes, labelled=True, every_trace=True), notes
+
+    def samples(self, readers: Helpers, *, labelled: bool, reader: Reader | None = None) -> tuple[Samples, list[str]]:
+        """For training or, with the `reader` of a model, for that model."""
+        options, notes = self.options, list[str]()
+        if reader is not None and options.kind is None and (len(self.files) == 1 or reader.kind != "spectra"):
+            options = options.model_copy(update={"kind": reader.kind})
+        entries = list_entries(self._documents(readers, options, scans=False), options, notes, labelled=labelled)
+        layout = getattr(reader, "layout", None)
+        return assemble(
+            entries, layout if isinstance(layout, Grid) else None, options.bin_width, labelled=labelled
+        ), notes
+
+    def _documents(self, readers: Helpers, options: ReadingOptions, scans: bool) -> list[tuple[str, Document]]:
+        def read(file: tuple[str, bytes]) -> Document:
+            try:
+                document: Document = readers.call(
+                    _SECONDS + _SECONDS_PER_BYTE * len(file[1]), *file, options, self.limit
+                )
+            except GaveUpError as failure:
+                raise DataError(f"{file[0]}: {failure}") from None
+            return document.summed_over_scans() if isinstance(document, Traces) and not scans else document
+
+        documents, room = [], self.limit
+        for (name, _), document in zip(self.files, readers.map(read, self.files), strict=True):
+            rows = [trace.y for trace in document.traces] if isinstance(document, Traces) else document.rows
+            if (room := room - 2 * sum(map(len, rows))) < 0:  # written out, a number takes at least two bytes
+                raise TooLargeError(f"{name}: with it, the files expand to more than the limit of {self.limit:,} bytes")
+            documents.append((name, document))
+        return documents
