@@ -77,7 +77,7 @@ async def read_form(request: Request, schema: type[Form], limit: int) -> tuple[F
         form = await parser.parse()
     except (MultiPartException, ValueError) as error:
         raise MalformedError(f"the form cannot be read: {getattr(error, 'message', error)}") from None
-    files, fields = [], dict[str, Any]()
+    files, fields = list[tuple[str, bytes]](), dict[str, Any]()
     try:
         for name, value in form.multi_items():
             if isinstance(value, UploadFile) != (name == "file"):

@@ -97,9 +97,8 @@ def show_card(card: dict[str, Any]) -> None:
     data, options = card["data"], card["options"]
     aliases = f" ({', '.join(card['aliases'])})" if card["aliases"] else ""
     steps = ", ".join(step["step"] for step in options["preprocessing"]) or "none"
-    print(
-        f"{card['name']}@{card['version']}{aliases}: {card['method'].upper()} on {data['rows']} rows of {data['kind']}, {data['independent_samples']} independent"
-    )
+    size = f"{data['rows']} rows of {data['kind']}, {data['independent_samples']} independent"
+    print(f"{card['name']}@{card['version']}{aliases}: {card['method'].upper()} on {size}")
     print(f"Preprocessing: {steps}. Confidence: {options['confidence']:.3g}. Cross-validated:\n")
     show_figures(card["method"], card["validation"])
     print()

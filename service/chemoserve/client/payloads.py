@@ -57,7 +57,7 @@ def encode(body: Any) -> bytes:
 
 
 def as_json(data: Data) -> dict[str, Any]:
-    fields = {name: value for name, value in data.items() if value is not None}
+    fields: dict[str, Any] = {name: value for name, value in data.items() if value is not None}
     for name, implied, convert in (
         ("spectra", "axis", float),
         ("descriptors", "names", str),

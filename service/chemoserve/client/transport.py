@@ -25,7 +25,7 @@ class Transport:
         self.url, self._retries = str(address), retries
         self._http = httpx.Client(
             base_url=address,
-            headers={"Authorization": f"Bearer {key.strip()}".encode()} if key else {},
+            headers={b"Authorization": f"Bearer {key.strip()}".encode()} if key else {},
             timeout=httpx.Timeout(timeout, connect=10),
             trust_env=not local,  # a proxy is for other machines, and has no business with the key of this one
         )

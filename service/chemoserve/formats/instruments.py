@@ -29,7 +29,7 @@ def read_andi(content: bytes) -> Traces:
 
     def values(name: str) -> Floats:
         variable = variables[name]
-        scaled = np.array(variable.data, dtype=float) * float(getattr(variable, "scale_factor", 1) or 1)
+        scaled: Floats = np.array(variable.data, dtype=float) * float(getattr(variable, "scale_factor", 1) or 1)
         return scaled + float(getattr(variable, "add_offset", 0))
 
     if "ordinate_values" in variables:

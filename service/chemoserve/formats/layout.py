@@ -213,6 +213,8 @@ def _in_columns(rows: list[Row], options: ReadingOptions, decimal: str) -> Table
     width = max(
         Counter(len(row.numbers) for row in body).most_common(1)[0][0], *(len(row.numbers) for row in header), 0
     )
+    if width < 2 or not body:
+        raise DataError("has headings, but no samples")
     values, faults = np.full((width - 1, len(body)), np.nan), {}
     for index, row in enumerate(body):
         if len(row.numbers) > width or (is_spectrum and np.isnan(row.numbers[0])):

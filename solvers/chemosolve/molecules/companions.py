@@ -1,10 +1,11 @@
 """What accompanies a compound in its salts and solvates, as canonical SMILES of the neutral forms."""
 
-from rdkit import Chem
+from rdkit import Chem, rdBase
 
 
 def _canonical(listing: str) -> frozenset[str]:
-    return frozenset(Chem.MolToSmiles(Chem.MolFromSmiles(smiles)) for smiles in listing.split())
+    with rdBase.BlockLogs():  # it remarks on the lone proton
+        return frozenset(Chem.MolToSmiles(Chem.MolFromSmiles(smiles)) for smiles in listing.split())
 
 
 SOLVENTS = _canonical(

@@ -60,6 +60,7 @@ BULK_UNITS = {
 
 _BONDS = {Chem.BondType.DOUBLE: "=", Chem.BondType.TRIPLE: "#", Chem.BondType.AROMATIC: ":"}
 _POLAR = frozenset(["N", "n", "O", "o", "S", "s", "P"])
+_ACCEPTORS = frozenset(["O", "OH", "=O", "O-", "o", "n", "=N", "=NH", "#N", "N", "NH2"])
 _PAIR_REACH = 7  # bonds
 _CHARGE_BIN = 0.05
 _ODD = 0x1E3779B97F4A7C15  # spreads the keys of a feature's repeats
@@ -123,6 +124,7 @@ class _Graph:
         self._molecule = molecule
         self._atoms = [molecule.GetAtomWithIdx(index) for index in range(molecule.GetNumAtoms())]
         self._bonded: list[list[tuple[str, int]]] = [[] for _ in self._atoms]
+        open_bonds = []
         for index in range(molecule.GetNumBonds()):
             bond = molecule.GetBondWithIdx(index)
             symbol, first, second = (
@@ -132,6 +134,9 @@ class _Graph:
             )
             self._bonded[first].append((symbol, second))
             self._bonded[second].append((symbol, first))
+            if symbol == "-" and not bond.IsInRing():
+                open_bonds.append((first, second))
+        self._rotatable = sum(len(self._bonded[a]) > 1 and len(self._bonded[b]) > 1 for a, b in open_bonds)
         self.elements = [a.GetSymbol().lower() if a.GetIsAromatic() else a.GetSymbol() for a in self._atoms]
         self.heteroatoms = [index for index, element in enumerate(self.elements) if element not in ("C", "c")]
         self._types = [self._type(index) for index in range(len(self._atoms))]
@@ -208,8 +213,8 @@ class _Graph:
             len(self.elements),
             rdMolDescriptors.CalcTPSA(molecule),
             sum(n for name, n in types.items() if "H" in name and name.lstrip("=#")[0] in "NnOS"),
-            rdMolDescriptors.CalcNumHBA(molecule),
-            rdMolDescriptors.CalcNumRotatableBonds(molecule),
+            sum(n for name, n in types.items() if name in _ACCEPTORS),
+            self._rotatable,
             sum(all(self.elements[index].islower() for index in ring) for ring in self._rings),
             len(self._rings),
             *(elements[element] for element in ("C", "c", "N", "n", "O", "F")),

@@ -18,6 +18,14 @@ _TAUTOMER_ROUNDS = 5
 _HYPHENS = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 _IONIC_BOND = Chem.MolFromSmarts("[Li,Na,K,Rb,Cs,Mg,Ca,Sr,Ba]-[O,N,S]")
 _LABEL = re.compile(r"[@/\\]|\[\d|:\d+\]")
+_UNLIKELY = [(Chem.MolFromSmarts("[OH][c;r5]"), 150), (Chem.MolFromSmarts("[OH][$(C=[C,N]),N+]"), 10)]
+# Without one of these, a molecule has only plain amides, acids, ketones and phenols, and is its own best tautomer.
+_MOBILE_GROUPS = """
+    [nH]  [n;X2]:*~[#7,#8,#16;!H0]  [n;X2]:*:*:*~[#7,#8,#16;!H0]  [n;X2]:*~[CX4;!H0]C=*  [c;r5][OH]  c=*
+    C=[#7,#16]  [#6]=C[#7,#8,#16;!H0]  C=CC~*=,:*  C=CC=O  [CX4;!H0](C=O)[R;$(*=*),a]  [CX4;!H0](C=O)C=O
+    [NX2]=*  P  *(=*)=[C,N]  [#7,#8,#16;!H0]C#N  [N+][OH]  [C-]
+"""
+_MOBILE = Chem.MolFromSmarts("[" + ",".join(f"$({group})" for group in _MOBILE_GROUPS.split()) + "]")
 _CARBON = Chem.MolFromSmarts("[#6]")
 
 
@@ -117,7 +125,8 @@ def _parent(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:
     if len(parts) > 1:
         names = " and ".join(list(parts)[:3])
         raise DataError(f"this is a mixture of {names}; give one compound, alone or as a common salt or solvate")
-    return next(iter(parts.values()))
+    parent: Chem.Mol = next(iter(parts.values()))
+    return parent
 
 
 def _neutral(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:
@@ -131,10 +140,18 @@ def _canonical_tautomer(molecule: Chem.Mol, smiles: str) -> Chem.Mol | None:
         ordered = Chem.MolFromSmiles(smiles)
         if ordered is None:
             raise DataError("the structure has no stable standard form")
-        before, smiles = smiles, Chem.MolToSmiles(_tools().tautomers.Canonicalize(ordered))
+        if not ordered.HasSubstructMatch(_MOBILE):
+            break
+        before, smiles = smiles, Chem.MolToSmiles(_tools().tautomers.Canonicalize(ordered, _plausibility))
         if smiles == before:
             break
     return ordered
+
+
+def _plausibility(tautomer: Chem.Mol) -> int:
+    """RDKit's score prizes any aromatic ring, and by itself would draw a succinimide as a dihydroxypyrrole."""
+    unlikely = sum(cost * len(tautomer.GetSubstructMatches(pattern)) for pattern, cost in _UNLIKELY)
+    return int(_tools().tautomers.ScoreTautomer(tautomer) - unlikely)
 
 
 _CHANGES = (

@@ -83,7 +83,7 @@ class Logarithm(Operation):
     offset: float
 
     def __call__(self, X: Floats) -> Floats:
-        return np.log10(X + self.offset)
+        return np.asarray(np.log10(X + self.offset))
 
 
 @dataclass(frozen=True)

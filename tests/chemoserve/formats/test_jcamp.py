@@ -1,4 +1,4 @@
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -23,12 +23,12 @@ def encode(values, form, per_line=6):
             for value in part
         ]
         if overlap:
-            tokens[1:] = [letter(b - a, "%JKLMNOPQR", " jklmnopqr") for a, b in zip(part, part[1:], strict=False)]
+            tokens[1:] = [letter(b - a, "%JKLMNOPQR", " jklmnopqr") for a, b in pairwise(part)]
         if form.endswith("dup"):
             runs = [(token, len(list(run))) for token, run in groupby(tokens)]
             tokens = [token + (letter(count, " STUVWXYZs", "") if count > 1 else "") for token, count in runs]
         lines.append(f"{100 + 10 * max(0, first - overlap)}" + "".join(tokens))
-    head = f"##TITLE=t\n##XUNITS=1/CM\n##YFACTOR=0.5\n##FIRSTX=100\n##LASTX={90 + 10 * len(values)}\n##NPOINTS={len(values)}"
+    head = f"##TITLE=t\n##YFACTOR=0.5\n##FIRSTX=100\n##LASTX={90 + 10 * len(values)}\n##NPOINTS={len(values)}"
     return "\n".join([head, "##XYDATA=(X++(Y..Y))", *lines, "##END="])
 
 
