@@ -11,6 +11,8 @@ from benchmarks.datasets import load_descriptors
 from benchmarks.peers import distance_correlation, msr_dense_bfgs
 from benchmarks.timing import best_time, header, peak_megabytes, row
 from chemosolve import MSR, MSRClassifier
+from chemosolve.msr.objective import PairSums, by_pairs, by_sweep, correlation
+from chemosolve.targets import Targets
 
 
 def descriptors():
@@ -70,6 +72,34 @@ def at_scale():
             row(f"{n:,} x {p}", n_axes, name, seconds, seconds / baseline, peak, X.nbytes / 1e6)
 
 
+def blocks_or_directions():
+    """Two ways to estimate the correlation on two axes in less than quadratic time."""
+    rng, n, count = np.random.default_rng(0), 200_000, 32
+    y = rng.standard_normal((n, 1))
+    points = np.array([y[:, 0] + 0.5 * rng.standard_normal(n), 0.4 * rng.standard_normal(n)])
+    points -= points.mean(axis=1, keepdims=True)
+    sweep, angles = by_sweep(Targets(y)), np.pi * np.arange(count) / count
+
+    def by_directions(points):
+        """A length is pi / 2 times its mean absolute projection."""
+        lines = np.column_stack([np.cos(angles), np.sin(angles)])
+        sums = [sweep(line[None] @ points) for line in lines]
+        pulls = (np.pi / 2 / count * lines.T @ np.vstack([getattr(one, name) for one in sums]) for name in ("pull", "target_pull"))
+        return PairSums(*pulls, n * points, sums[0].target_mean, sums[0].target_square_mean)
+
+    header("200,000 rows, two axes", "s per evaluation", "error in r")
+    exact = None
+    for name, summation in (
+        ("all pairs", by_pairs(Targets(y), n)),
+        ("32 fixed directions", by_directions),
+        ("blocks of 4,096", by_pairs(Targets(y), 4096)),
+        ("blocks of 512", by_pairs(Targets(y), 512)),
+    ):
+        seconds, sums = best_time(lambda summation=summation: summation(points))
+        exact = exact or correlation(points, sums)[0]
+        row(name, seconds, f"{abs(correlation(points, sums)[0] - exact):.0e}")
+
+
 def experiments():
     X, y, train = descriptors()
     header("logP", "train r2", "test r2", "test RMSE")
@@ -96,4 +126,5 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         against_the_paper()
         at_scale()
+        blocks_or_directions()
         experiments()
