@@ -2,7 +2,7 @@
 ARG BASE=python:3.12-slim
 
 FROM ${BASE} AS build
-ARG EXTRAS=demo
+ARG EXTRAS=s3
 RUN python3 -m venv /opt/chemoserve
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./

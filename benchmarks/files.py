@@ -18,7 +18,11 @@ from chemoserve.formats.files import read_file
 def large_tables():
     data, _ = chromatograms(500, 20_000, seed=0)
     header("500 x 20,000", "file MB", "s", "pandas.read_csv, times as long", "peak memory over the array's")
-    for name, digits, in_columns in ("in rows, 6 digits", 6, False), ("in rows, 17 digits", 17, False), ("in columns, 6 digits", 6, True):
+    for name, digits, in_columns in (
+        ("in rows, 6 digits", 6, False),
+        ("in rows, 17 digits", 17, False),
+        ("in columns, 6 digits", 6, True),
+    ):
         text, ids = io.BytesIO(), np.arange(1, 501)
         first, top, values = (data.axis + 0.5, ids, data.X.T) if in_columns else (ids, data.axis + 0.5, data.X)
         headings = ",".join(["time" if in_columns else "id", *map(str, top)])
@@ -46,7 +50,9 @@ def command_line():
             ("predict, the service's first file", ["predict", "timed", path], 0),
             ("predict, one file", ["predict", "timed", path], 2),
         ):
-            seconds, done = best_time(lambda a=arguments: subprocess.run([CHEMOSERVE, *a], env=env, capture_output=True), budget)
+            seconds, done = best_time(
+                lambda a=arguments: subprocess.run([CHEMOSERVE, *a], env=env, capture_output=True), budget
+            )
             assert done.returncode in (0, 3), done.stderr
             row(name, seconds)
 

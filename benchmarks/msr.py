@@ -84,7 +84,10 @@ def blocks_or_directions():
         """A length is pi / 2 times its mean absolute projection."""
         lines = np.column_stack([np.cos(angles), np.sin(angles)])
         sums = [sweep(line[None] @ points) for line in lines]
-        pulls = (np.pi / 2 / count * lines.T @ np.vstack([getattr(one, name) for one in sums]) for name in ("pull", "target_pull"))
+        pulls = (
+            np.pi / 2 / count * lines.T @ np.vstack([getattr(one, name) for one in sums])
+            for name in ("pull", "target_pull")
+        )
         return PairSums(*pulls, n * points, sums[0].target_mean, sums[0].target_square_mean)
 
     header("200,000 rows, two axes", "s per evaluation", "error in r")

@@ -36,7 +36,10 @@ def env():
     [
         ("deployment.md", [f"`CHEMOSERVE_{name.upper()}`" for name in Settings.model_fields]),
         ("api.md", [f"`{name}`" for name in Options.model_fields]),
-        ("api.md", [f"`{method.upper()} {path}`" for path, methods in describe()["paths"].items() for method in methods]),
+        (
+            "api.md",
+            [f"`{method.upper()} {path}`" for path, methods in describe()["paths"].items() for method in methods],
+        ),
         ("files.md", [f"`{name}`" for name in ReadingOptions.model_fields]),
         ("README.md", [f"(docs/{name})" for name in PAGES if name != "README.md"]),
     ],
@@ -49,13 +52,18 @@ def test_links_lead_somewhere():
     for page, text in PAGES.items():
         for target, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", text):
             linked = (ROOT / ("." if page == "README.md" else "docs") / target).read_text()
-            headings = [re.sub(r"[^\w -]", "", line).strip().lower().replace(" ", "-") for line in re.findall(r"^#+ .*", linked, re.M)]
+            headings = [
+                re.sub(r"[^\w -]", "", line).strip().lower().replace(" ", "-")
+                for line in re.findall(r"^#+ .*", linked, re.M)
+            ]
             assert not anchor or anchor in headings, (page, target, anchor)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
 def test_python_examples_run(page, env):
-    done = subprocess.run([sys.executable, "-W", "error", "-c", blocks(page, "python")], env=env, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-W", "error", "-c", blocks(page, "python")], env=env, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
 
 

@@ -35,7 +35,8 @@ def serve(settings: Settings) -> None:
         demo.require_extra()
     with _listen(settings) as listener, closing(Service(settings)) as service:
         prepare_database(settings, service.store.database)
-        app = build_app(service, Gate(admin_key(settings)))
+        app = build_app(service, Gate(admin_key(settings), service.store.keys))
+        service.prediction_log.start()
         config = uvicorn.Config(
             app,
             log_config=None,

@@ -4,9 +4,11 @@ import threading
 
 from chemoserve.formats.uploads import READER
 from chemoserve.helpers import Describers, Helpers
+from chemoserve.serving.bundles import Bundles
 from chemoserve.serving.catalogue import Catalogue
 from chemoserve.serving.predictions import Predictor
 from chemoserve.settings import Settings
+from chemoserve.store.prediction_log import PredictionLog
 from chemoserve.store.store import Store
 from chemoserve.training.queue import Queue
 from chemoserve.training.submission import Submissions
@@ -21,8 +23,11 @@ class Service:
         self._describers, self.file_readers = Describers(_HELPERS), Helpers(READER, _HELPERS)
         self.catalogue = Catalogue(self.store, self._describers, settings.cache_megabytes)
         self.predictor = Predictor(self.catalogue, self._describers)
+        self.bundles = Bundles(self.store, self._describers)
+        self.prediction_log = PredictionLog(self.store.database, settings.keep_predictions_days)
         self.submissions = Submissions(settings, self.store, Queue(self.store.database))
 
     def close(self) -> None:
+        self.prediction_log.close()
         self._describers.close()
         self.file_readers.close()

@@ -1,9 +1,12 @@
 """Every setting. Each is also an environment variable, in capitals after CHEMOSERVE_."""
 
+import re
 from pathlib import Path
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+DATABASE_FILE = "chemoserve.db"
 
 
 class Settings(BaseSettings):
@@ -28,10 +31,24 @@ class Settings(BaseSettings):
     takeover_seconds: float = Field(10.0, ge=1)
     cache_megabytes: int = Field(512, gt=0)
 
+    keep_predictions_days: float | None = Field(None, gt=0, le=100_000)
+    log_requests: bool = True
+    webhook_urls: str | None = None
+    webhook_secret: SecretStr | None = None
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _is_a_signing_key(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret and not re.fullmatch(
+            r"whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2,3}=*)?", secret.get_secret_value()
+        ):
+            raise ValueError("must be whsec_ followed by at least 24 random bytes in base64")
+        return secret
+
     @property
     def database(self) -> str:
         if self.database_url is None:
-            return f"sqlite:///{self.data_dir.resolve() / 'chemoserve.db'}"
+            return f"sqlite:///{self.data_dir.resolve() / DATABASE_FILE}"
         return self.database_url.get_secret_value()
 
     @property

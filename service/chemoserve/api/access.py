@@ -1,19 +1,20 @@
 """Who is calling, and whether they may. This is settled before a body is read."""
 
-import hashlib
 import hmac
 import secrets
+import time
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
 
+from anyio.to_thread import run_sync
 from fastapi import Request
 
 from chemoserve.errors import ForbiddenError, UnauthenticatedError
+from chemoserve.serving.catalogue import FRESH_SECONDS
 from chemoserve.settings import Settings
 from chemoserve.store.artifacts import write_durably
+from chemoserve.store.keys import Keys, Role, digest
 
-Role = Literal["predict", "train", "admin"]
 _RANKS = {"predict": 0, "train": 1, "admin": 2}
 
 
@@ -39,16 +40,32 @@ def admin_key(settings: Settings) -> str:
 
 
 class Gate:
-    def __init__(self, admin_secret: str) -> None:
-        self._admin_digest = hashlib.sha256(admin_secret.encode()).digest()
+    """Holds the valid keys for a second at a time, so that no flood of wrong ones reaches the database."""
 
-    async def admit(self, request: Request, role: Role) -> Caller:
+    def __init__(self, admin_secret: str, keys: Keys) -> None:
+        self._admin_digest, self._keys = digest(admin_secret.encode()), keys
+        self.forget_keys()
+
+    def forget_keys(self) -> None:
+        """A look-up under way fills the old cache."""
+        self._cache = _KeyCache()
+
+    async def admit(self, request: Request) -> Caller:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         secret = (secret if scheme.lower() == "bearer" else request.headers.get("x-api-key", "")).strip()
         if not secret:
             raise UnauthenticatedError("send a key, as `Authorization: Bearer KEY` or `X-API-Key: KEY`")
-        if not hmac.compare_digest(hashlib.sha256(secret.encode("latin-1")).digest(), self._admin_digest):
+        presented, cache = digest(secret.encode("latin-1")), self._cache
+        if hmac.compare_digest(presented, self._admin_digest):
+            return Caller("admin", "admin")
+        if (asked_at := time.monotonic()) > cache.expiry:
+            cache.valid, cache.expiry = await run_sync(self._keys.valid), asked_at + FRESH_SECONDS
+        if presented not in cache.valid:
             raise UnauthenticatedError("the key is not valid")
-        caller = Caller("admin", "admin")
-        caller.require(role)
-        return caller
+        return Caller(*cache.valid[presented])
+
+
+@dataclass
+class _KeyCache:
+    valid: dict[str, tuple[str, Role]] = field(default_factory=dict)
+    expiry: float = 0.0

@@ -6,8 +6,9 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
-from chemoserve.api import jobs, models, operations, predictions, problems, uploads
+from chemoserve.api import jobs, models, operations, predictions, problems, records, uploads
 from chemoserve.api.access import Gate
+from chemoserve.api.metrics import Metrics
 from chemoserve.api.observer import Observer
 from chemoserve.api.routes import Routes
 from chemoserve.service import Service
@@ -32,7 +33,7 @@ class _App(FastAPI):
         return description
 
 
-def build_app(service: Service, gate: Gate, **options: Any) -> FastAPI:
+def build_app(service: Service, gate: Gate) -> FastAPI:
     app = _App(
         title="chemoserve",
         version=version("chemoserve"),
@@ -41,11 +42,14 @@ def build_app(service: Service, gate: Gate, **options: Any) -> FastAPI:
         redirect_slashes=False,
         separate_input_output_schemas=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},
-        **options,
     )
-    app.routes_declared = Routes(app, gate)
-    for part in predictions, jobs, models, uploads, operations:  # the busiest routes are matched first
-        part.add_routes(app.routes_declared, service)
+    app.routes_declared = route = Routes(app, gate)
+    metrics = Metrics(service.store)
+    predictions.add_routes(route, service, metrics)  # the busiest routes are matched first
+    for part in jobs, models, uploads:
+        part.add_routes(route, service)
+    records.add_routes(route, service, gate)
+    operations.add_routes(route, service, metrics)
     problems.install(app)
-    app.add_middleware(Observer)
+    app.add_middleware(Observer, metrics, service.settings.log_requests)
     return app

@@ -4,11 +4,14 @@ from collections.abc import AsyncGenerator
 from typing import Any, TypeVar
 
 import orjson
+from anyio.to_thread import run_sync
 from fastapi import Request, Response
 from pydantic import BaseModel
 
-from chemoserve.errors import TooLargeError
+from chemoserve.errors import MalformedError, TooLargeError, UnsupportedMediaError
 from chemoserve.formats import json
+from chemoserve.formats.text import expand
+from chemosolve.errors import DataError
 
 Body = TypeVar("Body", bound=BaseModel)
 
@@ -22,9 +25,22 @@ async def stream(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
 
     check(int(request.headers.get("content-length", 0)))
     size = 0
+    encoding = request.headers.get("content-encoding", "identity").lower()
+    if encoding not in ("identity", "gzip"):
+        raise UnsupportedMediaError("Content-Encoding: only gzip is supported")
+    chunks = []
     async for chunk in request.stream():
         check(size := size + len(chunk))
-        yield chunk
+        if encoding == "gzip":
+            chunks.append(chunk)
+        else:
+            yield chunk
+    if chunks:
+        try:
+            yield await run_sync(expand, b"".join(chunks), limit)
+        except (DataError, TooLargeError) as error:
+            raise (TooLargeError if isinstance(error, TooLargeError) else MalformedError)(f"body: {error}") from None
+        yield b""  # as Starlette's own stream ends
 
 
 async def read(request: Request, limit: int) -> bytes:

@@ -10,7 +10,8 @@ from chemoserve.settings import Settings
 
 
 def describe() -> dict[str, Any]:
-    return build_app(Service(Settings()), Gate("")).openapi()
+    service = Service(Settings())
+    return build_app(service, Gate("", service.store.keys)).openapi()
 
 
 if __name__ == "__main__":

@@ -30,5 +30,6 @@ EXAMPLES: dict[str, Any] = {
     },
     "PredictionRequest": _NEW,
     "EvaluationRequest": {**_NEW, "labels": ["Korea"]},
+    "KeyRequest": {"name": "lims", "role": "predict"},
     "AliasRequest": {"version": 1},
 }

@@ -9,6 +9,7 @@ from anyio.to_thread import run_sync
 from fastapi import Header, Query, Request, Response
 
 from chemoserve.api import bodies
+from chemoserve.api.models import Ref
 from chemoserve.api.paging import After, Limit, next_after
 from chemoserve.api.routes import Routes
 from chemoserve.api.schemas import SLUG, JobPage, JobRequest
@@ -61,9 +62,14 @@ def add_routes(route: Routes, service: Service) -> None:
         if asked.promote:
             caller.require("admin", "promote: true")
         method = asked.method or ("fllr" if samples.kind == "spectra" and samples.values is None else "msr")
-        submission = Submission(asked.model, method, samples, asked.options, asked.promote, notes)
+        submission = Submission(asked.model, method, samples, asked.options, asked.promote, asked.webhook, notes)
         job = seen(await run_sync(service.submissions.submit, submission, caller.name, idempotency_key))
         return bodies.reply(job, 202, {"Location": f"/v1/jobs/{job.id}"})
+
+    @route("POST", "/v1/models/{ref}/refit", "train", tag="jobs", fails=(404, 409, 429), status_code=202)
+    def refit(request: Request, ref: Ref) -> Job:
+        """Train again on a version's stored input, with its options. The new version is not promoted."""
+        return service.submissions.refit(ref, request.scope["caller"].name)
 
     @route("GET", "/v1/jobs", "train", tag="jobs")
     def list_jobs(

@@ -1,25 +1,28 @@
-"""The one middleware: it gives each request an id, and turns the unforeseen into a problem."""
+"""The one middleware: it gives each request an id, logs and times it, and turns the unforeseen into a problem."""
 
 import logging
 import os
+import time
 
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from chemoserve.api.metrics import Metrics
 from chemoserve.api.problems import problem
 
+_PROBES = ("health", "readiness", "read_metrics")
 _log = logging.getLogger(__name__)
 
 
 class Observer:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, metrics: Metrics, log_requests: bool) -> None:
+        self._app, self._metrics, self._log_requests = app, metrics, log_requests
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         scope["request_id"] = request_id = os.urandom(12).hex()
-        status = None
+        status, started = None, time.perf_counter()
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
@@ -38,4 +41,13 @@ class Observer:
                 await problem(scope, 500, "the service failed; its log has the request id")(
                     scope, receive, send_with_id
                 )
-        return None
+        return self._observe(scope, status, time.perf_counter() - started)
+
+    def _observe(self, scope: Scope, status: int | None, seconds: float) -> None:
+        """Routes are named by their templates, so nothing that a caller typed gets into a log or a label."""
+        route = getattr(scope.get("route"), "name", "unmatched")
+        self._metrics.requests.labels(route, status or "abandoned").observe(seconds)
+        if self._log_requests and not (route in _PROBES and status == 200):
+            key = getattr(scope.get("caller"), "name", None)
+            fields = {"request_id": scope["request_id"], "route": route, "status": status, "key": key}
+            _log.info("request", extra={"fields": fields | {"seconds": round(seconds, 6)}})

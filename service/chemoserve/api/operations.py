@@ -1,11 +1,14 @@
 """The routes that an operator's tools call."""
 
+from fastapi import Response
+
+from chemoserve.api.metrics import Metrics
 from chemoserve.api.routes import Routes
 from chemoserve.api.schemas import Health, Readiness
 from chemoserve.service import Service
 
 
-def add_routes(route: Routes, service: Service) -> None:
+def add_routes(route: Routes, service: Service, metrics: Metrics) -> None:
     @route("GET", "/healthz", None, tag="operations")
     async def health() -> Health:
         """The process is alive."""
@@ -15,3 +18,8 @@ def add_routes(route: Routes, service: Service) -> None:
     def readiness() -> Readiness:
         """The database answers."""
         return Readiness(status="ready", workers=len(service.store.heartbeats.alive()))
+
+    @route("GET", "/metrics", "predict", tag="operations", gives="text/plain", response_class=Response)
+    def read_metrics() -> Response:
+        """For Prometheus."""
+        return Response(metrics.render(), media_type="text/plain; version=0.0.4")

@@ -8,6 +8,7 @@ from fastapi import Query
 Cursor = TypeVar("Cursor")
 
 After = Annotated[str | None, Query(pattern=r"^[\w-]{1,64}$", description="The `next` of the page before.")]
+AfterNumber = Annotated[int | None, Query(ge=0, lt=2**53, description="The `next` of the page before.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 
 

@@ -1,12 +1,15 @@
 """The routes that apply a model."""
 
+import hashlib
 import math
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from fastapi import Request, Response
 
 from chemoserve.api import bodies
+from chemoserve.api.metrics import Metrics
 from chemoserve.api.models import Ref
 from chemoserve.api.routes import Endpoint, Routes
 from chemoserve.api.schemas import EvaluationReply, EvaluationRequest, PredictionReply, PredictionRequest
@@ -14,11 +17,25 @@ from chemoserve.api.uploads import PredictionForm, is_form, read_form
 from chemoserve.formats.export import to_csv
 from chemoserve.service import Service
 from chemoserve.serving.catalogue import Served
+from chemoserve.store.prediction_log import Occasion
+from chemoserve.store.registry import Version
+from chemoserve.store.tables import now
 from chemosolve.model import evaluation
+from chemosolve.model.fitted import Prediction
 from chemosolve.samples import Samples
 
 
-def add_routes(route: Routes, service: Service) -> None:
+def add_routes(route: Routes, service: Service, metrics: Metrics) -> None:
+    def record(request: Request, version: Version, inputs: list[bytes], found: Prediction) -> None:
+        digest, scope = hashlib.sha256(), request.scope
+        for content in inputs:
+            digest.update(content)
+        identity = version.name, version.version, version.model_digest
+        occasion = Occasion(now(), scope["caller"].name, scope["request_id"], *identity, digest.hexdigest())
+        service.prediction_log.add(occasion, found.results + (found.samples or []))
+        for status, count in Counter(result.status for result in found.results).items():
+            metrics.results.labels(version.name, status).inc(count)
+
     async def answer(request: Request, ref: str, *, project: bool = False, evaluating: bool = False) -> Response:
         limit = service.settings.max_prediction_bytes
         form = await read_form(request, PredictionForm, limit) if is_form(request) else None
@@ -34,6 +51,8 @@ def add_routes(route: Routes, service: Service) -> None:
         def work(served: Served) -> Response:
             (samples, explain, notes), version, rule = decode(served), served.version, served.model.rule
             found = service.predictor.predict(served, samples, project=project, explain=explain)
+            validation = evaluation.evaluate(rule, found.results, samples) if evaluating else None
+            record(request, version, [content for _, content in form[1].files] if form else [body], found)
             source: dict[str, Any] = {
                 "model": version.name,
                 "version": version.version,
@@ -44,8 +63,8 @@ def add_routes(route: Routes, service: Service) -> None:
             if request.headers.get("accept", "").startswith("text/csv"):
                 return Response(to_csv(rule, found.results, found.samples, source), media_type="text/csv")
             reply = PredictionReply(**source, results=found.results, samples=found.samples, notes=notes)
-            if evaluating:
-                reply = EvaluationReply(**vars(reply), validation=evaluation.evaluate(rule, found.results, samples))
+            if validation is not None:
+                reply = EvaluationReply(**vars(reply), validation=validation)
             return bodies.reply(reply)
 
         return await service.predictor.answer(ref, math.inf if form else len(body), work)
@@ -60,7 +79,7 @@ def add_routes(route: Routes, service: Service) -> None:
             tag="predictions",
             body=body,
             form=PredictionForm,
-            csv=True,
+            gives="text/csv",
             fails=(404,),
             response_model=reply,
         )

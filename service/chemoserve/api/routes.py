@@ -7,9 +7,10 @@ from fastapi import FastAPI, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
-from chemoserve.api.access import Gate, Role
+from chemoserve.api.access import Gate
 from chemoserve.api.examples import EXAMPLES
 from chemoserve.api.problems import documented
+from chemoserve.store.keys import Role
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 Handler = Callable[[Request], Awaitable[Response]]
@@ -29,7 +30,8 @@ class Routes:
         tag: str,
         body: type[BaseModel] | None = None,
         form: type[BaseModel] | None = None,
-        csv: bool = False,
+        takes: str | None = None,
+        gives: str | None = None,
         fails: tuple[int, ...] = (),
         **options: Any,
     ) -> Callable[[Endpoint], Endpoint]:
@@ -42,12 +44,14 @@ class Routes:
             content["application/json"] = {"schema": self._reference(body), "example": EXAMPLES[body.__name__]}
         if form is not None:
             content["multipart/form-data"] = {"schema": self._reference(form)}
+        if takes is not None:
+            content[takes] = {"schema": {"type": "string", "format": "binary"}}
         if content:
             extra["requestBody"] = {"required": True, "content": content}
-            fails += (400, 413)
+            fails += (400, 413, 415)
         responses = documented(*sorted(fails))
-        if csv:
-            responses[200] = {"content": {"text/csv": {"schema": {"type": "string"}}}}
+        if gives is not None:
+            responses[200] = {"content": {gives: {"schema": {"type": "string"}}}}
 
         def register(endpoint: Endpoint) -> Endpoint:
             self._app.router.add_api_route(
@@ -77,7 +81,8 @@ class Routes:
                 handle = super().get_route_handler()
 
                 async def admit_and_handle(request: Request) -> Response:
-                    request.scope["caller"] = await gate.admit(request, role)
+                    request.scope["caller"] = caller = await gate.admit(request)
+                    caller.require(role)
                     return await handle(request)
 
                 return admit_and_handle

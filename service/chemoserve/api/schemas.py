@@ -146,6 +146,9 @@ class JobRequest(Record):
     promote: bool | None = None
     """Make the new version the one in production; admins only. Left out, only a first version is."""
 
+    webhook: Text | None = None
+    """Is told when the job ends, in the Standard Webhooks format. The operator must have allowed the address."""
+
 
 class AliasRequest(Record):
     version: int = Field(ge=1, lt=10**9)
@@ -184,6 +187,7 @@ class ModelCard(Card):
     """SHA-256 of the training data."""
     job_id: str | None
     created_at: datetime
+    archived_at: datetime | None
     libraries: dict[str, str]
 
 

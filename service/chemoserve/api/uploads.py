@@ -11,7 +11,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from chemoserve.api import bodies
 from chemoserve.api.routes import Routes
-from chemoserve.api.schemas import Slug
+from chemoserve.api.schemas import Slug, Text
 from chemoserve.errors import MalformedError, UnsupportedMediaError
 from chemoserve.formats.documents import ReadingOptions
 from chemoserve.formats.entries import Entry
@@ -40,6 +40,7 @@ class JobForm(ReadingOptions):
     options: Json[Options] = Options()
     """As JSON."""
     promote: bool | None = None
+    webhook: Text | None = None
 
 
 Form = TypeVar("Form", bound=ReadingOptions)
@@ -99,7 +100,7 @@ async def read_form(request: Request, schema: type[Form], limit: int) -> tuple[F
 
 
 def add_routes(route: Routes, service: Service) -> None:
-    @route("POST", "/v1/files/read", "predict", tag="files", form=ReadForm, fails=(415,), response_model=Understood)
+    @route("POST", "/v1/files/read", "predict", tag="files", form=ReadForm, response_model=Understood)
     async def read_files(request: Request) -> Response:
         """Show what was understood: points unbinned, and in the file's order. Nothing is stored."""
         if not is_form(request):

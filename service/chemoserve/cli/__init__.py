@@ -2,7 +2,7 @@
 
 import click
 
-from chemoserve.cli import managing, modelling, running
+from chemoserve.cli import administering, managing, modelling, running
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -10,21 +10,19 @@ from chemoserve.cli import managing, modelling, running
 def main() -> None:
     """Train and serve MSR and FLLR models for analytical labs.
 
-    `serve` and `worker` run the service. The other commands talk to a running one, at CHEMOSERVE_URL with
-    CHEMOSERVE_KEY; in the folder where it was started they need neither.
+    `serve`, `worker` and `backup` work on the service's own data. The other commands talk to a running
+    service, at CHEMOSERVE_URL with CHEMOSERVE_KEY; in the folder where it was started they need neither.
 
     \b
     Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but some result is not ok.
     """
 
 
-for command in (
-    running.serve,
-    running.worker,
-    modelling.train,
-    modelling.predict,
-    modelling.read,
-    managing.jobs,
-    managing.models,
-):
-    main.add_command(command)
+for module, names in {
+    running: "serve worker backup",
+    modelling: "train predict read",
+    managing: "jobs models",
+    administering: "keys audit trace",
+}.items():
+    for name in names.split():
+        main.add_command(getattr(module, name))

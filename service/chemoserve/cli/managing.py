@@ -1,7 +1,8 @@
 """The commands that list and steer jobs and models."""
 
 from itertools import islice
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,6 +10,12 @@ from chemoserve.cli.common import print_json, with_client
 
 if TYPE_CHECKING:
     from chemoserve.client import Client, Job
+
+
+def _show_card(card: dict[str, Any], as_json: bool) -> None:
+    from chemoserve.cli import tables
+
+    (print_json if as_json else tables.show_card)(card)
 
 
 def _show_jobs(jobs: "list[Job]", as_json: bool) -> None:
@@ -45,7 +52,7 @@ def cancel(client: "Client", job_id: str, as_json: bool) -> None:
 @click.group(invoke_without_command=True)
 @with_client
 def models(client: "Client", as_json: bool) -> None:
-    """List models; or show one's card, or promote a version."""
+    """List models; or show, promote, archive, refit, export or import a version."""
     from chemoserve.cli import tables
 
     if as_json:
@@ -62,9 +69,7 @@ def models(client: "Client", as_json: bool) -> None:
 @with_client
 def show(client: "Client", ref: str, as_json: bool) -> None:
     """Show a version's card."""
-    from chemoserve.cli import tables
-
-    (print_json if as_json else tables.show_card)(client.card(ref))
+    _show_card(client.card(ref), as_json)
 
 
 @models.command()
@@ -79,3 +84,41 @@ def promote(client: "Client", ref: str, alias: str, as_json: bool) -> None:
     client.promote(card["name"], card["version"], alias)
     moved = {"model": card["name"], "alias": alias, "version": card["version"]}
     print_json(moved) if as_json else click.echo("{model}@{alias} is now version {version}".format(**moved))
+
+
+@models.command()
+@click.argument("ref", metavar="MODEL@VERSION")
+@click.option("--undo", is_flag=True, help="Restore it.")
+@with_client
+def archive(client: "Client", ref: str, undo: bool, as_json: bool) -> None:
+    """Hide a version from lists and predictions, without destroying it."""
+    card = client.set_archived(ref, not undo)
+    print_json(card) if as_json else click.echo(
+        f"{card['name']}@{card['version']} is {'restored' if undo else 'archived'}"
+    )
+
+
+@models.command()
+@click.argument("ref", metavar="MODEL[@VERSION]")
+@with_client
+def refit(client: "Client", ref: str, as_json: bool) -> None:
+    """Train a new version on a version's stored input, with its options."""
+    _show_card(client.card(client.refit(ref).ref), as_json)
+
+
+@models.command()
+@click.argument("ref", metavar="MODEL[@VERSION]")
+@click.argument("bundle", type=click.Path(dir_okay=False, path_type=Path))
+@with_client
+def export(client: "Client", ref: str, bundle: Path, as_json: bool) -> None:
+    """Write a version to a BUNDLE for another site."""
+    bundle.write_bytes(client.export_bundle(ref))
+
+
+@models.command("import")
+@click.argument("model")
+@click.argument("bundle", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@with_client
+def import_(client: "Client", model: str, bundle: Path, as_json: bool) -> None:
+    """Add a BUNDLE as the next version of MODEL."""
+    _show_card(client.import_bundle(model, bundle.read_bytes()), as_json)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -56,3 +57,13 @@ def worker() -> None:
         from chemoserve.training.worker import work
 
         work(settings)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+def backup(folder: Path) -> None:
+    """Copy the SQLite database and the artifacts into a new FOLDER, also while the service runs."""
+    with _running() as settings:
+        from chemoserve.store.backup import back_up
+
+        back_up(settings, folder)

@@ -15,6 +15,7 @@ from chemoserve.client.transport import Transport
 Action = Literal["predict", "project", "evaluate"]
 
 _JSON = {"Content-Type": "application/json"}
+_ONCE: dict[str, Any] = {"repeatable": False}
 _WAIT_SECONDS = 0.5
 _segment = partial(quote, safe="@")
 
@@ -98,6 +99,36 @@ class Client:
 
     def promote(self, model: str, version: int, alias: str = "production") -> None:
         self._json("PUT", f"/v1/models/{_segment(model)}/aliases/{_segment(alias)}", json={"version": version})
+
+    def set_archived(self, ref: str, archived: bool = True) -> dict[str, Any]:
+        return self._json("POST", f"/v1/models/{_segment(ref)}/{'archive' if archived else 'restore'}", **_ONCE)
+
+    def refit(self, ref: str) -> Job:
+        return self.wait(self._json("POST", f"/v1/models/{_segment(ref)}/refit", **_ONCE)["id"])
+
+    def export_bundle(self, ref: str) -> bytes:
+        return self._transport.request("GET", f"/v1/models/{_segment(ref)}/bundle").content
+
+    def import_bundle(self, model: str, bundle: bytes) -> dict[str, Any]:
+        """Returns the new version's card."""
+        headers = {"Content-Type": "application/zip"}
+        return self._json("POST", f"/v1/models/{_segment(model)}/versions", content=bundle, headers=headers, **_ONCE)
+
+    def keys(self) -> list[dict[str, Any]]:
+        return list(self._json("GET", "/v1/keys")["keys"])
+
+    def create_key(self, name: str, role: Literal["predict", "train", "admin"] = "predict") -> str:
+        return str(self._json("POST", "/v1/keys", json={"name": name, "role": role}, **_ONCE)["key"])
+
+    def revoke_key(self, name: str) -> dict[str, Any]:
+        return self._json("DELETE", f"/v1/keys/{_segment(name)}")
+
+    def audit(self) -> Iterator[dict[str, Any]]:
+        return self._pages("/v1/audit", "entries", {"limit": 1000})
+
+    def predictions(self, sample_id: str) -> Iterator[dict[str, Any]]:
+        """What was answered for a sample, newest first."""
+        return self._pages("/v1/predictions", "predictions", {"sample_id": sample_id})
 
     def predict(self, ref: str, *, explain: bool = False, **data: Unpack[Data]) -> Prediction:
         """A large batch is sent in parts, all to the version that answered the first."""

@@ -1,4 +1,4 @@
-"""HTTP with retries. Every request of the client is safe to repeat: a job carries an idempotency key."""
+"""HTTP with retries. A job is safe to repeat because it carries an idempotency key."""
 
 import os
 import time
@@ -30,8 +30,9 @@ class Transport:
             trust_env=not local,  # a proxy is for other machines, and has no business with the key of this one
         )
 
-    def request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
-        for attempt in range(self._retries + 1):
+    def request(self, method: str, path: str, repeatable: bool = True, **arguments: Any) -> httpx.Response:
+        retries = self._retries if repeatable else 0
+        for attempt in range(retries + 1):
             pause = _FIRST_PAUSE * 2**attempt
             try:
                 reply = self._http.request(method, path, **arguments)
@@ -45,7 +46,7 @@ class Transport:
                     break
                 asked = reply.headers.get("retry-after", "")
                 pause = float(asked) if asked.isdigit() else pause
-            if attempt < self._retries:
+            if attempt < retries:
                 time.sleep(min(pause, _LONGEST_PAUSE))
         raise failure
 

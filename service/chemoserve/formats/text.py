@@ -2,8 +2,6 @@
 
 import zlib
 
-import charset_normalizer
-
 from chemoserve.errors import TooLargeError
 from chemosolve.errors import DataError
 
@@ -11,6 +9,8 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "
 
 
 def decode(content: bytes) -> str:
+    import charset_normalizer  # only the helper processes need it
+
     if (text := charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.5).best()) is None:
         raise DataError("is neither text nor one of the supported binary formats")
     return str(text)

@@ -3,8 +3,8 @@
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from datetime import datetime
-from typing import Any, Literal
+from datetime import datetime, timedelta
+from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
 
@@ -28,6 +28,7 @@ class Order:
     options: dict[str, Any]
     promote: bool | None
     data_digest: str
+    webhook: str | None
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,34 @@ class Jobs:
             raise ConflictError(f"the job has already {job.status}")
         return job
 
+    def original(self, job_id: str) -> tuple[Order, str]:
+        """What a job was asked to do, and the digest of its stored input."""
+        with self._database.transaction() as connection:
+            row = connection.execute(sa.select(jobs.c.input_digest, *_ORDER).filter_by(id=job_id)).one()
+        return _order(row), row.input_digest
+
+    def counts(self) -> dict[str, int]:
+        with self._database.transaction() as connection:
+            found = connection.execute(sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status))
+            return dict.fromkeys(get_args(Status), 0) | {row[0]: row[1] for row in found}
+
+    def claim_webhook(self, lease: timedelta) -> tuple[str, str, int] | None:
+        """A job whose webhook is due, its address and the attempt. It is due again if the `lease` runs out."""
+        due = jobs.c.webhook_due_at <= now()
+        with self._database.transaction() as connection:
+            if (
+                job_id := connection.scalar(sa.select(jobs.c.id).where(due).order_by(jobs.c.webhook_due_at).limit(1))
+            ) is None:
+                return None
+            claim = jobs.update().where(jobs.c.id == job_id, due)
+            claim = claim.values(webhook_due_at=now() + lease, webhook_attempts=jobs.c.webhook_attempts + 1)
+            row = connection.execute(claim.returning(jobs.c.webhook, jobs.c.webhook_attempts)).first()
+        return None if row is None else (job_id, row.webhook, row.webhook_attempts)
+
+    def reschedule_webhook(self, job_id: str, pause: timedelta | None) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(jobs.update().filter_by(id=job_id).values(webhook_due_at=pause and now() + pause))
+
     def start(self, job_id: str) -> Assignment | None:
         """None if the job has ended meanwhile."""
         begun = {
@@ -164,7 +193,8 @@ class Jobs:
     def succeed(self, job_id: str, order: Order, new: NewVersion) -> None:
         with self._database.transaction() as connection:
             if self._end(connection, job_id, "succeeded", progress=1.0):
-                version = self._registry.add(connection, order.model, new, job_id, order.promote)
+                actor = connection.execute(sa.select(jobs.c.submitted_by).filter_by(id=job_id)).scalar_one()
+                version = self._registry.add(connection, order.model, new, job_id, order.promote, actor)
                 connection.execute(jobs.update().filter_by(id=job_id).values(version=version))
 
     def _update(self, job_id: str, values: dict[str, Any], *returning: sa.Column[Any]) -> sa.Row[Any] | None:
@@ -179,7 +209,9 @@ class Jobs:
             .where(jobs.c.id == job_id, _OPEN)
             .values(status=status, stage=None, finished_at=now(), **values)
         )
-        return connection.execute(ending).rowcount == 1
+        if (row := connection.execute(ending.returning(jobs.c.webhook)).first()) is not None and row.webhook:
+            connection.execute(jobs.update().filter_by(id=job_id).values(webhook_due_at=now()))
+        return row is not None
 
     def _get(self, connection: sa.Connection, job_id: str) -> Job:
         if not job_id.isprintable() or (row := connection.execute(_JOBS.where(jobs.c.id == job_id)).first()) is None:

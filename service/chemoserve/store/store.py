@@ -2,9 +2,11 @@
 
 from chemoserve.settings import Settings
 from chemoserve.store.artifacts import Artifacts
+from chemoserve.store.audit import Audit
 from chemoserve.store.database import Database
 from chemoserve.store.heartbeats import Heartbeats
 from chemoserve.store.jobs import Jobs
+from chemoserve.store.keys import Keys
 from chemoserve.store.registry import Registry
 
 
@@ -14,6 +16,8 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self.database = Database(settings.database)
         self.artifacts = Artifacts(settings.artifacts)
-        self.registry = Registry(self.database)
+        self.audit = Audit(self.database)
+        self.keys = Keys(self.database, self.audit)
+        self.registry = Registry(self.database, self.audit)
         self.jobs = Jobs(self.database, self.registry)
         self.heartbeats = Heartbeats(self.database, settings.takeover_seconds)

@@ -43,6 +43,9 @@ jobs = sa.Table(
     sa.Column("created_at", Moment, nullable=False),
     sa.Column("started_at", Moment),
     sa.Column("finished_at", Moment),
+    sa.Column("webhook", sa.String),
+    sa.Column("webhook_attempts", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("webhook_due_at", Moment, index=True),
     sa.UniqueConstraint("submitted_by", "idempotency_key"),
 )
 
@@ -64,6 +67,7 @@ versions = sa.Table(
     sa.Column("data_digest", sa.String, nullable=False),
     sa.Column("card", sa.JSON, nullable=False),
     sa.Column("libraries", sa.JSON, nullable=False),
+    sa.Column("archived_at", Moment),
     sa.Column("created_at", Moment, nullable=False),
 )
 
@@ -81,4 +85,40 @@ workers = sa.Table(
     metadata,
     sa.Column("id", sa.String, primary_key=True),
     sa.Column("seen_at", Moment, nullable=False),
+)
+
+keys = sa.Table(
+    "keys",
+    metadata,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("role", sa.String, nullable=False),
+    sa.Column("digest", sa.String, nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("revoked_at", Moment),
+)
+
+audit = sa.Table(
+    "audit",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("time", sa.String, nullable=False),  # as it was hashed
+    sa.Column("actor", sa.String, nullable=False),
+    sa.Column("action", sa.String, nullable=False),
+    sa.Column("details", sa.JSON, nullable=False),
+    sa.Column("hash", sa.String, nullable=False),
+)
+
+predictions = sa.Table(
+    "predictions",
+    metadata,
+    sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    sa.Column("time", Moment, nullable=False, index=True),
+    sa.Column("key", sa.String, nullable=False),
+    sa.Column("request_id", sa.String, nullable=False, index=True),
+    sa.Column("model", sa.String, nullable=False),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("model_digest", sa.String, nullable=False),
+    sa.Column("input_digest", sa.String, nullable=False),
+    sa.Column("sample_id", sa.String, index=True),
+    sa.Column("result", sa.Text, nullable=False),
 )

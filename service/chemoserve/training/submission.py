@@ -1,13 +1,15 @@
 """Accepting a training job: check it, store its input, queue it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from chemoserve.errors import ConflictError
 from chemoserve.limits import check_work
 from chemoserve.settings import Settings
 from chemoserve.store.jobs import Job, Order
 from chemoserve.store.store import Store
 from chemoserve.training.queue import Queue
+from chemoserve.training.webhooks import check_address
 from chemosolve.model.card import Method
 from chemosolve.model.storage import FORMAT, encode
 from chemosolve.samples import Samples
@@ -22,6 +24,7 @@ class Submission:
     samples: Samples
     options: Options
     promote: bool | None = None
+    webhook: str | None = None
     notes: Sequence[str] = ()  # on how files were read, for the card
 
 
@@ -33,9 +36,13 @@ class Submissions:
 
     def submit(self, asked: Submission, caller: str, idempotency_key: str | None = None) -> Job:
         samples, method, options = asked.samples, asked.method, asked.options
-        order = Order(asked.model, method, options.model_dump(exclude_unset=True), asked.promote, samples.digest())
+        order = Order(
+            asked.model, method, options.model_dump(exclude_unset=True), asked.promote, samples.digest(), asked.webhook
+        )
         if (earlier := self.store.jobs.repeated(order, caller, idempotency_key)) is not None:
             return earlier
+        if asked.webhook is not None:
+            check_address(asked.webhook, self.settings)
         check_work(samples, options)
         check_job(samples, method, options)
         self.store.jobs.require_room(self.settings.max_queued_jobs)
@@ -43,3 +50,13 @@ class Submissions:
             "inputs", {"format": FORMAT, "samples": encode(samples), "notes": list(asked.notes)}
         )
         return self.store.jobs.create(order, input_digest, caller, idempotency_key, self.queue.add_job)
+
+    def refit(self, ref: str, caller: str) -> Job:
+        """The same input and options again, as a new version that is not promoted."""
+        if (job_id := self.store.registry.card(ref)["job_id"]) is None:
+            raise ConflictError("this version was imported, and its training input is at the site that trained it")
+        order, input_digest = self.store.jobs.original(job_id)
+        self.store.jobs.require_room(self.settings.max_queued_jobs)
+        return self.store.jobs.create(
+            replace(order, promote=False, webhook=None), input_digest, caller, None, self.queue.add_job
+        )

@@ -10,11 +10,13 @@ from multiprocessing.connection import Connection
 from typing import NoReturn
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
+from sqlalchemy.exc import SQLAlchemyError
 
 from chemoserve import logs
 from chemoserve.errors import StorageError
 from chemoserve.settings import Settings
 from chemoserve.store.store import Store
+from chemoserve.training import webhooks
 from chemoserve.training.queue import APPLICATION, APPLICATION_VERSION, TRAINING, prepare_database
 from chemoserve.training.runner import Runner
 
@@ -32,13 +34,18 @@ def work(settings: Settings, worker_id: str | None = None) -> NoReturn:
     prepare_database(settings, store.database)
     store.heartbeats.beat(worker_id)  # before any job is taken, or the others would take it back
     _launch(store, worker_id, Runner(settings, store.jobs))
+    if settings.webhook_urls:
+        threading.Thread(target=webhooks.deliver_until, args=(stopping, settings, store.jobs), daemon=True).start()
     _log.info("worker %s is ready", worker_id)
     while not stopping.is_set():
         try:
             store.heartbeats.beat(worker_id)
             _take_over(store)
+            DBOS.wake_queue(TRAINING)  # after trouble with the database, it polls ever more slowly
         except StorageError:
             pass  # already logged, and the next beat tries again
+        except SQLAlchemyError as error:
+            _log.warning("the queue cannot be read: %s", type(error).__name__)
         stopping.wait(settings.takeover_seconds / _BEATS_PER_TAKEOVER)
     with suppress(StorageError):
         store.heartbeats.forget(worker_id)

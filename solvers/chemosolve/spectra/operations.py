@@ -7,12 +7,15 @@ import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import ClassVar
+from typing import ClassVar, Literal, get_args
 
 import numpy as np
 
 from chemosolve.arrays import Floats, Ints
+from chemosolve.errors import DataError
 from chemosolve.linear import Affine
+
+BaselineMethod = Literal["arpls", "asls", "airpls"]
 
 _FLAT = 1e-12  # spread, relative to the level
 
@@ -142,6 +145,10 @@ class BaselineRemoval(Operation):
     method: str
     lam: float
     gaps: Ints
+
+    def __post_init__(self) -> None:
+        if self.method not in get_args(BaselineMethod):  # it may come from an imported model
+            raise DataError(f"baseline: there is no method {self.method!r}")
 
     def __call__(self, X: Floats) -> Floats:
         from pybaselines import Baseline  # slow to import, and few models need it

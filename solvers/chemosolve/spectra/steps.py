@@ -78,7 +78,7 @@ class Baseline(_Step):
     """Subtracts a Whittaker baseline, estimated by pybaselines."""
 
     step: Literal["baseline"]
-    method: Literal["arpls", "asls", "airpls"] = "arpls"
+    method: operations.BaselineMethod = "arpls"
     lam: float = Field(1e5, gt=0, le=1e12)
     """Stiffness of the baseline."""
 

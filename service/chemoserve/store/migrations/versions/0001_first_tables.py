@@ -9,6 +9,16 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "audit",
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("time", sa.String(), nullable=False),
+        sa.Column("actor", sa.String(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("hash", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_table(
         "jobs",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.String(), nullable=False),
@@ -30,18 +40,48 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("webhook", sa.String(), nullable=True),
+        sa.Column("webhook_attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("webhook_due_at", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("id"),
         sa.UniqueConstraint("submitted_by", "idempotency_key"),
     )
     op.create_index(op.f("ix_jobs_model"), "jobs", ["model"], unique=False)
     op.create_index(op.f("ix_jobs_status"), "jobs", ["status"], unique=False)
+    op.create_index(op.f("ix_jobs_webhook_due_at"), "jobs", ["webhook_due_at"], unique=False)
+    op.create_table(
+        "keys",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("role", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("revoked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("name"),
+    )
     op.create_table(
         "models",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("last_version", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
+    op.create_table(
+        "predictions",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("time", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("request_id", sa.String(), nullable=False),
+        sa.Column("model", sa.String(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("model_digest", sa.String(), nullable=False),
+        sa.Column("input_digest", sa.String(), nullable=False),
+        sa.Column("sample_id", sa.String(), nullable=True),
+        sa.Column("result", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_index(op.f("ix_predictions_request_id"), "predictions", ["request_id"], unique=False)
+    op.create_index(op.f("ix_predictions_sample_id"), "predictions", ["sample_id"], unique=False)
+    op.create_index(op.f("ix_predictions_time"), "predictions", ["time"], unique=False)
     op.create_table(
         "workers",
         sa.Column("id", sa.String(), nullable=False),
@@ -58,6 +98,7 @@ def upgrade() -> None:
         sa.Column("data_digest", sa.String(), nullable=False),
         sa.Column("card", sa.JSON(), nullable=False),
         sa.Column("libraries", sa.JSON(), nullable=False),
+        sa.Column("archived_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["model"],
@@ -77,3 +118,19 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("model", "alias"),
     )
+    _make_append_only("audit")
+
+
+def _make_append_only(table: str) -> None:
+    refusal = f"'{table} is append-only'"
+    if op.get_bind().dialect.name == "sqlite":
+        for change in "UPDATE", "DELETE":
+            op.execute(
+                f"CREATE TRIGGER {table}_{change} BEFORE {change} ON {table} BEGIN SELECT RAISE(ABORT, {refusal}); END"
+            )
+    else:
+        op.execute(
+            f"CREATE FUNCTION {table}_refusal() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE {refusal}; END $$"
+        )
+        changes = "UPDATE OR DELETE OR TRUNCATE"
+        op.execute(f"CREATE TRIGGER {table}_change BEFORE {changes} ON {table} EXECUTE FUNCTION {table}_refusal()")

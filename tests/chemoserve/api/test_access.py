@@ -1,0 +1,109 @@
+import gzip
+import json
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from benchmarks.service import Server, encode
+from chemoserve.api.description import describe
+from tests.synthetic import quick_job
+
+# Written out, not read from the routes, so that a route which loses its guard fails here.
+LEAST_ROLE = {
+    None: "health readiness",
+    "predict": "predict project evaluate list_models get_model_card read_files search_predictions read_metrics",
+    "train": "submit_job list_jobs get_job cancel_job refit export_bundle",
+    "admin": "set_alias remove_alias archive restore import_bundle create_key list_keys revoke_key read_audit_trail",
+}
+OPERATIONS = {
+    op["operationId"]: (method, path) for path, methods in describe()["paths"].items() for method, op in methods.items()
+}
+
+
+@pytest.fixture(scope="module")
+def keys(server):
+    return {
+        role: server.post("/v1/keys", {"name": f"any-{role}", "role": role}).json()["key"]
+        for role in LEAST_ROLE
+        if role
+    }
+
+
+@pytest.mark.parametrize("operation", OPERATIONS)
+def test_every_route_with_every_role_and_with_no_key(server, keys, operation):
+    (method, path), roles = OPERATIONS[operation], list(LEAST_ROLE)
+    (needed,) = (rank for rank, role in enumerate(roles) if operation in LEAST_ROLE[role].split())
+    for rank, role in enumerate(roles):
+        headers = {"X-API-Key": keys[role]} if role else {}
+        status = httpx.request(
+            method, server.url + re.sub(r"{\w+}", "absent", path), headers=headers, trust_env=False
+        ).status_code
+        assert status in ({200, 400, 404, 415, 422} if rank >= needed else {403 if role else 401}), role
+
+
+def test_only_an_admin_promotes_by_a_job(server, keys):
+    assert server.post("/v1/jobs", quick_job(promote=True), X_API_Key=keys["train"]).status_code == 403
+
+
+def test_keys_are_stored_hashed_stay_out_of_the_log_and_end_when_revoked(server):
+    key = server.post("/v1/keys", {"name": "brief", "role": "predict"}).json()["key"]
+    reply = server.http.get(f"/v1/models?key={key}", headers={"X-API-Key": key})
+    assert reply.status_code == 200
+    assert server.http.delete("/v1/keys/brief").json()["revoked_at"]
+    assert server.http.get("/v1/models", headers={"X-API-Key": key}).status_code == 401
+    assert server.post("/v1/keys", {"name": "brief", "role": "admin"}).status_code == 409
+    assert key not in server.output
+    assert not [path for path in server.data_dir.glob("chemoserve.db*") if key.encode() in path.read_bytes()]
+    (line,) = (json.loads(line) for line in server.output.splitlines() if reply.headers["x-request-id"] in line)
+    assert (line["key"], line["route"], line["status"]) == ("brief", "list_models", 200)
+
+
+@pytest.mark.parametrize(("with_key", "status"), [(False, b"401"), (True, b"413")])
+def test_a_huge_body_is_refused_before_any_of_it_is_sent(server, with_key, status):
+    key = f"X-API-Key: {server.key}\r\n" * with_key
+    with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), timeout=30) as connection:
+        connection.sendall(f"POST /v1/jobs HTTP/1.1\r\nHost: x\r\n{key}Content-Length: 99999999999\r\n\r\n".encode())
+        assert connection.recv(100).split()[1] == status
+
+
+def test_limits_hold_for_chunked_and_compressed_bodies_and_for_the_queue(tmp_path):
+    with Server(tmp_path / "data", "--workers", "0", max_training_bytes=20_000, max_queued_jobs=1) as server:
+        assert server.http.post("/v1/jobs", content=iter([b" " * 15_000] * 2)).status_code == 413
+        assert server.post("/v1/jobs", gzip.compress(b" " * 10**7), Content_Encoding="gzip").status_code == 413
+        assert server.post("/v1/jobs", b"not gzip", Content_Encoding="gzip").status_code == 400
+        assert server.post("/v1/jobs", gzip.compress(encode(quick_job())), Content_Encoding="gzip").status_code == 202
+        full = server.post("/v1/jobs", quick_job())
+        assert (full.status_code, full.headers["retry-after"]) == (429, "30")
+        assert server.http.get("/readyz").json()["workers"] == 0
+
+
+def test_schemathesis_finds_no_server_error_and_no_departure_from_the_description(tmp_path):
+    checks = (
+        "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,ignored_auth"
+    )
+    with Server(tmp_path / "data") as server:
+        example = describe()["paths"]["/v1/jobs"]["post"]["requestBody"]["content"]["application/json"]["example"]
+        server.finish(server.post("/v1/jobs", example).json())
+        command = [
+            Path(sys.executable).with_name("schemathesis"),
+            "run",
+            f"{server.url}/openapi.json",
+            "--checks",
+            checks,
+        ]
+        command += ["--header", f"X-API-Key: {server.key}", "--max-examples", "25", "--seed", "0"]
+        command += [
+            "--phases",
+            "examples,coverage,fuzzing",
+            "--suppress-health-check",
+            "all",
+            "--request-timeout",
+            "60",
+        ]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-6000:]
