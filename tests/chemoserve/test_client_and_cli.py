@@ -148,3 +148,22 @@ def test_from_a_folder_to_verdicts_on_the_command_line(run, tmp_path):
     assert "trial: 1" in run("models").stdout
     missing = run("models", "show", "nothing")
     assert (missing.returncode, missing.stderr) == (1, "Error: there is no model 'nothing' (HTTP 404)\n")
+
+
+def test_the_labels_of_pandas_objects_are_honoured(client, run, tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(4, 6, (24, 3)), columns=["Pb", "Zn", "Cu"])
+    total = 12_000 + frame @ [1, 2, 0] + np.random.default_rng(1).normal(0, 0.01, 24)
+    with pytest.raises(chemoserve.ChemoserveError, match="different orders"):
+        client.train("metals", descriptors=frame, values=total.sort_values())
+    client.train("metals", descriptors=frame, values=total.to_frame("total"))
+    (result,) = client.predict("metals", descriptors=pd.Series({"Zn": 5.5, "Pb": 4.5, "Cu": 5})).results
+    assert result.value == pytest.approx(12_015.5, abs=0.05)
+    assert (
+        client.predict("metals", descriptors=frame.astype("Float64").mask(frame > 0)[:1]).results[0].status == "error"
+    )
+    with pytest.raises(ApiError, match="the model's targets are total"):
+        client.evaluate("metals", descriptors=frame, values=total.to_frame("logP"))
+    (tmp_path / "new.csv").write_text("id,Cu,Zn,Pb,remark\na,5,5.5,4.5,\nb,5,5,<0.1,low\nc,5,5,<0.1,low")
+    shown = run("predict", "metals", "new.csv").stdout
+    assert "12015." in shown
+    assert shown.count("'<0.1' is not a number") == 2

@@ -94,6 +94,8 @@ def predict(
     """
     action = action or "predict"
     if output is not None:
+        if action == "evaluate":
+            raise click.UsageError("a CSV has no place for the figures of --evaluate; use --json for a file of them")
         if any(output.exists() and output.samefile(path) for path in (*data["files"], data["labels"]) if path):
             raise click.UsageError(f"{output} is one of the files to read")
         output.write_bytes(content := client.csv(ref, action, **data))

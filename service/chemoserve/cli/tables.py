@@ -1,5 +1,6 @@
 """Replies as a person reads them."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -22,13 +23,15 @@ _PIPED_WIDTH = 400
 _MOST_SHOWN = 8
 
 
-def plain(value: Any) -> str:
+def plain(value: Any, digits: int = 4) -> str:
     """Text from files and users is shown as it is, and can neither style nor steer the terminal."""
+    if isinstance(value, Shown):
+        return value
     if isinstance(value, dict):
-        return "\n".join(f"{plain(name)}: {plain(entry)}" for name, entry in value.items())
+        return "\n".join(f"{plain(name)}: {plain(entry, digits)}" for name, entry in value.items())
     if isinstance(value, list):
-        return " to ".join(map(plain, value))
-    text = "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+        return " to ".join(plain(end, digits) for end in value)
+    text = "" if value is None else f"{value:.{digits}g}" if isinstance(value, float) else str(value)
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
@@ -51,18 +54,32 @@ def show_notes(notes: Iterable[str]) -> None:
         print(f"Note: {plain(note)}")
 
 
+def _digits(interval: Any) -> int:
+    """Enough to show the width of every interval to two figures."""
+    pairs = interval.values() if isinstance(interval, dict) else [interval] if interval else []
+    ratios = [max(abs(low), abs(high), 1e-300) / (high - low) if high > low else 1e10 for low, high in pairs]
+    return max([4, *(math.ceil(math.log10(ratio)) + 2 for ratio in ratios)])
+
+
+class Shown(str):
+    """Text that `plain` has made already."""
+
+
 def show_results(results: Sequence[Result], first_title: str = "id") -> None:
     def row(result: Result) -> list[Any]:
         probability = max(result.probabilities.values()) if result.probabilities else None
         coordinates = ", ".join(map(plain, result.coordinates or ()))
-        reported, guess = (result.estimate, None) if result.status == "ok" else (None, result.estimate)
+        estimate, interval = (
+            Shown(plain(part, _digits(result.interval))) for part in (result.estimate, result.interval)
+        )
+        reported, guess = (estimate, None) if result.status == "ok" else (None, estimate)
         return [
             result.id,
             result.status,
             reported,
             guess,
             probability,
-            result.interval,
+            interval,
             coordinates,
             result.error or "; ".join(result.notes),
         ]

@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
@@ -14,6 +15,7 @@ from chemoserve.client.errors import ChemoserveError
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _PER_ROW = ("spectra", "descriptors", "smiles", "ids", "replicates")
+_INDEXED = (*_PER_ROW, "groups", "labels", "values")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 _SHEETS = (".xlsx", ".xls", ".ods")
 VALUES_PER_REQUEST = 2_000_000
@@ -48,16 +50,28 @@ class Data(TypedDict, total=False):
     smiles_column: str
     target_columns: list[str]
     ignore_columns: list[str]
+    descriptor_columns: list[str]
     bin_width: float
 
 
 def encode(body: Any) -> bytes:
     """NaN becomes null, which the service reports for its row."""
-    return orjson.dumps(body, default=lambda value: value.tolist(), option=orjson.OPT_SERIALIZE_NUMPY)
+    return orjson.dumps(body, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _plain(value: Any) -> Any:
+    return None if type(value).__name__ in ("NAType", "NaTType") else value.tolist()
 
 
 def as_json(data: Data) -> dict[str, Any]:
     fields: dict[str, Any] = {name: value for name, value in data.items() if value is not None}
+    for name in "spectra", "descriptors":
+        if hasattr(series := fields.get(name), "to_frame"):  # one sample, labelled like a row of a DataFrame
+            fields[name] = series.to_frame().T
+    indexes = {name: value.index for name, value in fields.items() if name in _INDEXED and hasattr(value, "iloc")}
+    for (name, index), (other, other_index) in pairwise(indexes.items()):
+        if len(index) == len(other_index) and not index.equals(other_index) and set(index) == set(other_index):
+            raise ChemoserveError(f"{name} and {other} have their rows in different orders; align them first")
     for name, implied, convert in (
         ("spectra", "axis", float),
         ("descriptors", "names", str),

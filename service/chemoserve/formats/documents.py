@@ -37,6 +37,8 @@ class ReadingOptions(Record):
     smiles_column: str | None = None
     target_columns: list[str] = Field(default_factory=list)
     ignore_columns: list[str] = Field(default_factory=list)
+    descriptor_columns: list[str] = Field(default_factory=list)
+    """By default: those that the model takes; else the columns of numbers that have no other role."""
     axis_unit: str | None = Field(None, max_length=500)
     """For files that state none."""
     bin_width: float | None = Field(None, gt=0)
@@ -63,7 +65,7 @@ class Traces:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if not self.traces:
+        if not any(len(trace.x) for trace in self.traces):
             raise DataError("holds no spectrum")
 
     def summed_over_scans(self) -> "Traces":
@@ -87,6 +89,10 @@ class Table:
     names: list[str] | None = None  # of descriptors
     decimal: str = "."
     notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not len(self.rows):
+            raise DataError("holds no samples")
 
 
 Document = Traces | Table

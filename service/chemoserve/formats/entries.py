@@ -1,6 +1,7 @@
 """Files as a flat list of samples, each with what its table, or a sheet of labels, says about it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -54,25 +55,47 @@ def list_entries(
     measurements = [(name, document) for name, document in documents if _is_spectra(document)]
     # Beside spectra, a table that holds none is a sheet of labels.
     label_sheets = [(name, document) for name, document in documents if measurements and not _is_spectra(document)]
+    titles = [title for _, document in documents if isinstance(document, Table) for title in document.fields]
+    for asked, option in headings.asked_for(options):
+        if not headings.like(titles, asked):
+            headings.match(dict.fromkeys(titles), asked, option)  # which says what columns there are
     entries = []
     for name, document in measurements or documents:
         notes += [f"{name}: {note}" for note in document.notes]
         if isinstance(document, Traces):
             entries += _of_traces(name, document, options, notes, every_trace)
         else:
-            entries += _of_table(name, document, options, notes, labelled and not label_sheets)
+            entries += _of_table(
+                name,
+                document,
+                _for(document, options) if label_sheets else options,
+                notes,
+                labelled and not label_sheets,
+            )
     if len(label_sheets) > 1:
         raise DataError(
             f"{listing([name for name, _ in label_sheets])}: hold no spectra; only one may be the sheet of labels"
         )
     for name, sheet in label_sheets:
         assert isinstance(sheet, Table)
-        entries = _labelled_by(name, sheet, entries, options, notes, labelled)
+        entries = _labelled_by(name, sheet, entries, _for(sheet, options), notes, labelled)
     return entries
 
 
+def _for(table: Table, options: ReadingOptions) -> ReadingOptions:
+    """Without the columns that are in the other file."""
+    absent = {option for asked, option in headings.asked_for(options) if not headings.like(table.fields, asked)}
+    return options.model_copy(
+        update={option: [] if option.endswith("s") else None for option in absent - {"ignore_columns"}}
+    )
+
+
 def _is_spectra(document: Document) -> bool:
-    return isinstance(document, Traces) or document.axis is not None or not document.fields
+    return (
+        isinstance(document, Traces)
+        or document.axis is not None
+        or (document.names is None and "smiles" not in map(str.casefold, document.fields))
+    )
 
 
 def _of_traces(
@@ -140,8 +163,8 @@ def _describe(
     name: str, table: Table, taken: set[str], options: ReadingOptions, notes: list[str], labelled: bool
 ) -> tuple[list[str] | None, list[Known]]:
     """Each row's id, and what else is known of it."""
-    ignored = {headings.plain(heading) for heading in options.ignore_columns}
-    fields = {k: cells for k, cells in table.fields.items() if k not in taken and headings.plain(k) not in ignored}
+    ignored = {title for asked in options.ignore_columns for title in headings.like(table.fields, asked)}
+    fields = {k: cells for k, cells in table.fields.items() if k not in taken and k not in ignored}
     numbers = {heading: to_numbers(cells, table.decimal) for heading, cells in fields.items()}
     numeric = [
         heading for heading in fields if np.isfinite(numbers[heading]).mean() > 0.5 and not headings.is_counter(heading)
@@ -164,7 +187,7 @@ def _describe(
     ids = take("id", options.id_column, "id_column")
     if ids is None and first in fields and first not in numeric and headings.usual_role(first) is None:
         ids = fields.pop(first)
-    groups = groups or (take("group", None, "group_column") if labelled else None)
+    groups = groups or (take("group", None, "group_column") if labelled or table.axis is not None else None)
     if labelled and not (labels or targets):
         label = headings.find(fields, "label", None, "label_column")
         target = headings.find(fields, "target", None, "target_columns")
@@ -203,38 +226,38 @@ def _describe(
 def _labelled_by(
     name: str, sheet: Table, entries: list[Entry], options: ReadingOptions, notes: list[str], labelled: bool
 ) -> list[Entry]:
-    """A row is matched by a sample's id or its file's name, in any case, with or without folder and extension."""
+    """A row is matched by a sample's id, in any case. A file's may lack its folder or its extension."""
     try:
         ids, known = _describe(name, sheet, set(), options, notes, labelled)
         if ids is None:
             raise DataError("holds neither spectra nor a column of file names; name that column in `id_column`")
     except DataError as error:
         raise DataError(f"{name}: {error}") from None
-    said: dict[str, Known] = {}
+    by_name: dict[str, dict[str, Known]] = defaultdict(dict)
     for key, facts in zip(map(_as_path, ids), known, strict=True):
-        if said.setdefault(key, facts) != facts:
+        folder, _, last = key.rpartition("/")
+        if by_name[last].setdefault(folder, facts) != facts:
             raise DataError(f"{name}: lists {key} more than once, with different entries")
-    file_names = [key.rpartition("/")[2] for key in said]
-    said = {
-        short: facts for short, facts in zip(file_names, said.values(), strict=True) if file_names.count(short) == 1
-    } | said
 
     def match(entry: Entry) -> Known | None:
-        paths = [_as_path(entry.id), _as_path(entry.file)]
-        paths += [path.rpartition("/")[2] for path in paths]
-        return next(
-            (said[key] for key in (*paths, *(_EXTENSION.sub("", path, 1) for path in paths)) if key in said), None
-        )
+        folder, _, last = _as_path(entry.id).rpartition("/")
+        if not entry.id.startswith(entry.file):
+            return by_name.get(last, {}).get(folder)
+        file = _as_path(entry.file).rpartition("/")[2]
+        listed = next((by_name[key] for key in (last, file, _EXTENSION.sub("", file, 1)) if key in by_name), {})
+        fitting = [facts for own, facts in listed.items() if not (own and folder) or f"/{own}".endswith(f"/{folder}")]
+        return fitting[0] if len(fitting) == 1 else None
+
+    def merged(entry: Entry, facts: Known | None) -> Entry:
+        said = vars(facts or Known(fault=f"{name} does not list it"))
+        return replace(entry, known=replace(entry.known, **{field: value for field, value in said.items() if value}))
 
     matches = [match(entry) for entry in entries]
     if not any(matches):
         raise DataError(
             f"{name}: holds no spectra, and lists none of the other files ({listing([e.id for e in entries], 3)})"
         )
-    return [
-        replace(entry, known=facts or Known(fault=f"{name} does not list it"))
-        for entry, facts in zip(entries, matches, strict=True)
-    ]
+    return list(map(merged, entries, matches))
 
 
 def _as_path(text: str) -> str:

@@ -1,7 +1,8 @@
 """What the usual headings of a table mean."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from chemoserve.formats.documents import ReadingOptions
@@ -19,12 +20,21 @@ _USUAL: dict[Role, list[str]] = {
     "label": ["label", "labels", "class", "origin", "type", "category", "species", "variety", "country"],
     "group": ["group", "groups", "batch", "lot", "batchid", "lotid", "lotnumber", "batchnumber", "day"],
     "smiles": ["smiles", "canonicalsmiles", "isomericsmiles", "structure"],
-    "target": ["target", "value", "values", "y"],
+    "target": ["target", "value", "values"],
 }
 _LOGP = re.compile(r"logp|logkow")
-_AXIS = re.compile(r"wave|shift|time|retention|mass|^(x|rt|nm|cm1?|1cm|ppm|mz|min)$|^rt(min|s|m)")
+_AXIS = re.compile(r"wave|shift|time|retention|^mass|^(x|rt|nm|cm1?|1cm|ppm|mz|min)$|^rt(min|s|m)")
 _UNIT = re.compile(
-    r"(?<![a-z])(nm|[uµμ]m|cm\^?[-\u2212⁻][1¹]|1/cm|ppm|m/z|min(?:utes)?|ms|(?:milli)?s(?:ec(?:onds)?)?)(?![a-z])"
+    r"(?<![a-z0-9])(nm|[uµμ]m|cm\^?[-\u2212⁻][1¹]|1/cm|ppm|m/z|min(?:utes)?|ms|(?:milli)?s(?:ec(?:onds)?)?)(?![a-z0-9])"
+)
+COLUMN_OPTIONS = (
+    "id_column",
+    "label_column",
+    "group_column",
+    "replicate_column",
+    "smiles_column",
+    "target_columns",
+    "ignore_columns",
 )
 _COUNTERS = {"index", "point", "no", "replicate", "rep", "step", "steps"}
 
@@ -35,18 +45,32 @@ def plain(heading: str) -> str:
 
 def usual_role(heading: str) -> Role | None:
     name = plain(heading)
-    return "target" if _LOGP.search(name) else next((role for role, names in _USUAL.items() if name in names), None)
+    if _LOGP.search(name) or heading == "y":  # a capital Y is yttrium
+        return "target"
+    return next((role for role, names in _USUAL.items() if name in names), None)
 
 
-def named_by_caller(options: ReadingOptions) -> set[str]:
-    named = [
-        options.id_column,
-        options.label_column,
-        options.group_column,
-        options.replicate_column,
-        options.smiles_column,
-    ]
-    return {plain(name) for name in (*named, *options.target_columns, *options.ignore_columns) if name}
+def asked_for(options: ReadingOptions) -> list[tuple[str, str]]:
+    """Each column that the caller gave a role, and the option that names it."""
+    single = [(getattr(options, option), option) for option in COLUMN_OPTIONS if option.endswith("column")]
+    listed = [(name, option) for option in COLUMN_OPTIONS if option.endswith("s") for name in getattr(options, option)]
+    return [(name, option) for name, option in single + listed if name]
+
+
+def is_named(heading: str, options: ReadingOptions) -> bool:
+    return any(_loose(heading) == _loose(name) for name, _ in asked_for(options))
+
+
+def describes(heading: str, options: ReadingOptions) -> bool:
+    return usual_role(heading) is not None or is_named(heading, options)
+
+
+def with_roles(titles: Sequence[str], options: ReadingOptions) -> set[str]:
+    """The headings that say something about samples, and so are no descriptors."""
+    named = {title for name, _ in asked_for(options) for title in like(titles, name)}
+    # Once the caller says what to learn, a column such as logP is a descriptor like any other.
+    free = ("target", None) if options.label_column or options.target_columns else (None,)
+    return named | {title for title in titles if usual_role(title) not in free}
 
 
 def names_axis(heading: str) -> bool:
@@ -54,23 +78,41 @@ def names_axis(heading: str) -> bool:
 
 
 def is_counter(heading: str) -> bool:
-    """Such a column numbers or spaces the rows, and measures nothing."""
+    """Such a column may number or space the rows, and measure nothing."""
     return plain(heading) in _COUNTERS
 
 
 def unit_in(heading: str) -> str | None:
-    found = _UNIT.search(heading.casefold())
-    return found[1] if found else None
+    """Of an axis heading; the one in brackets, if there is one."""
+    text = unicodedata.normalize("NFKC", heading).casefold()
+    if not (names_axis(heading) or _UNIT.fullmatch(text)):
+        return None
+    found = next(filter(None, map(_UNIT.search, [*re.findall(r"[(\[](.*?)[)\]]", text), text])), None)
+    return found and found[1]
 
 
-def find(headings: Iterable[str], role: Role, asked: str | None, option: str) -> str | None:
+def _loose(heading: str) -> str:
+    return re.sub(r"[\s_]", "", heading.casefold())
+
+
+def like(titles: Iterable[str], asked: str) -> list[str]:
+    """The heading itself; or else those that differ only in case and spaces."""
+    titles = list(titles)
+    return [asked] if asked in titles else [title for title in titles if _loose(title) == _loose(asked)]
+
+
+def match(titles: Iterable[str], asked: str, option: str) -> str:
+    titles = list(titles)
+    if len(found := like(titles, asked)) != 1:
+        raise DataError(f"{option}: there is no column {asked!r}; there are {listing(found or titles, 12)}")
+    return found[0]
+
+
+def find(titles: Iterable[str], role: Role, asked: str | None, option: str) -> str | None:
     """The heading that the caller asked for, or else the one that usually has this role."""
-    headings = list(headings)
     if asked is not None:
-        if (found := next((heading for heading in headings if plain(heading) == plain(asked)), None)) is None:
-            raise DataError(f"{option}: there is no column {asked!r}; there are {listing(headings, 12)}")
-        return found
-    candidates = [heading for heading in headings if usual_role(heading) == role]
+        return match(titles, asked, option)
+    candidates = [title for title in titles if usual_role(title) == role]
     if role == "id":
         return min(candidates, key=lambda heading: _USUAL[role].index(plain(heading)), default=None)
     candidates = [heading for heading in candidates if plain(heading) == _USUAL[role][0]] or candidates

@@ -7,6 +7,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -22,7 +23,7 @@ from chemosolve.samples import listing
 _SEPARATORS = ("\t", ";", "|", ",", None)  # None is any run of spaces
 _SAMPLED_LINES, _SAMPLED_CHARACTERS = 40, 2000
 _NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d+)?|\.\d+)([Ee][+-]?\d+)?\s*")
-_COULD_BE_THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2},\d{3}\s*")
+_COULD_BE_THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*")
 _COMMA_TO_POINT = str.maketrans(",.", ".?")
 _COMMENT = re.compile(r"\s*(#|;|//)\s+\S[^,;\t]*$")
 
@@ -35,6 +36,9 @@ class Row:
 
     def text(self, column: int) -> str:
         return self.texts([column])[0]
+
+    def all_texts(self) -> list[str]:
+        return self.texts(range(len(self.numbers)))
 
     def texts(self, columns: Sequence[int]) -> list[str]:
         cells = self.cells(max(columns, default=0) + 1)
@@ -59,7 +63,7 @@ def from_text(text: str, options: ReadingOptions) -> Sheet:
         raise DataError("is neither text nor one of the supported binary formats")
     ending = "\n" if "\n" in text else "\r"
     separator, sampled = _separator(text, ending)
-    decimal = options.decimal or _decimal(sampled)
+    decimal = options.decimal or _decimal(sampled, commas_usual=separator == ";")
     rows, lines = [], enumerate(_spans(text, ending), start=1)
     for number, (start, end) in lines:
         if (separator and '"' in text[start:end]) and text.count('"', start, end) % 2:
@@ -71,7 +75,18 @@ def from_text(text: str, options: ReadingOptions) -> Sheet:
         own = _without_empty_end(cells())
         if own and not _COMMENT.match(text, start, end) and not own[0].lower().startswith("sep="):
             rows.append(Row(number, to_numbers(own, decimal), cells))
-    return Sheet(rows, decimal)
+    return Sheet(_without_empty_start(rows), decimal)
+
+
+def _without_empty_start(rows: list[Row]) -> list[Row]:
+    """A sheet that began in its second column, or later, is saved with empty cells first."""
+    while rows and all(np.isnan(row.numbers[0]) and not row.text(0) for row in rows):
+        rows = [Row(row.line, row.numbers[1:], partial(_after_first, row.cells)) for row in rows]
+    return rows
+
+
+def _after_first(cells: Callable[[int], Sequence[str]], count: int) -> Sequence[str]:
+    return cells(count + 1)[1:]
 
 
 def from_workbook(content: bytes, options: ReadingOptions, limit: int) -> Sheet:
@@ -91,10 +106,11 @@ def from_workbook(content: bytes, options: ReadingOptions, limit: int) -> Sheet:
         if len(sheets) > 1 and options.sheet not in sheets:
             raise DataError(f"has the sheets {listing(list(sheets))}; name one in `sheet`")
         chosen = sheets.get(options.sheet or "") or next(iter(sheets.values()), None)
-        grid = [] if chosen is None else chosen.to_python(skip_empty_area=False)
+        grid = [] if chosen is None else chosen.to_python(skip_empty_area=True)
+        first_line = 1 + (chosen.start[0] if chosen and chosen.start else 0)
     typed = [cell for row in grid[:_SAMPLED_LINES] for cell in row[:_SAMPLED_CHARACTERS] if isinstance(cell, str)]
     decimal, rows = options.decimal or _decimal(typed), []
-    for number, values in enumerate(grid, start=1):
+    for number, values in enumerate(grid, start=first_line):
         own = _without_empty_end([_as_typed(value, decimal) for value in values])
         if own:
             rows.append(Row(number, to_numbers(own, decimal), _all_of(own)))
@@ -164,13 +180,14 @@ def _separator(text: str, ending: str) -> tuple[str | None, list[str]]:
     return best, [cell for line in lines for cell in _split(line.replace("\r", " "), best)]
 
 
-def _decimal(cells: Sequence[str]) -> str:
+def _decimal(cells: Sequence[str], commas_usual: bool = False) -> str:
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     commas, points = ([cell for cell in numbers if mark in cell] for mark in ",.")
-    if len(commas) <= len(points):
+    mark, marked = (",", commas) if len(commas) > len(points) else (".", points)
+    if not marked or (mark == "." and not commas_usual):
         return "."
-    if all(map(_COULD_BE_THOUSANDS.fullmatch, commas)):
+    if all(map(_COULD_BE_THOUSANDS.fullmatch, marked)):
         raise DataError(
-            f"the comma in {commas[0].strip()} may be a decimal mark or separate thousands; say which in `decimal`"
+            f"the mark in {marked[0].strip()} may be a decimal mark or separate thousands; say which in `decimal`"
         )
-    return ","
+    return mark

@@ -11,9 +11,10 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "
 def decode(content: bytes) -> str:
     import charset_normalizer  # only the helper processes need it
 
-    if (text := charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.5).best()) is None:
+    if not (readings := charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=10)):
         raise DataError("is neither text nor one of the supported binary formats")
-    return str(text)
+    # They come best first, but it ranks Greek letters in chemical names as noise. Bytes are not UTF-8 by chance.
+    return str(min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset))
 
 
 def expand(content: bytes, limit: int) -> bytes:

@@ -33,8 +33,10 @@ class Uploads:
         options, notes = self.options, list[str]()
         if reader is not None and options.kind is None and (len(self.files) == 1 or reader.kind != "spectra"):
             options = options.model_copy(update={"kind": reader.kind})
-        entries = list_entries(self._documents(readers, options, scans=False), options, notes, labelled=labelled)
         layout = getattr(reader, "layout", None)
+        if names := not options.descriptor_columns and getattr(layout, "names", None):
+            options = options.model_copy(update={"descriptor_columns": list(names)})
+        entries = list_entries(self._documents(readers, options, scans=False), options, notes, labelled=labelled)
         return assemble(
             entries, layout if isinstance(layout, Grid) else None, options.bin_width, labelled=labelled
         ), notes

@@ -45,7 +45,9 @@ def evaluate(rule: Rule, results: Sequence[Result], samples: Samples) -> Scores:
         )
     if samples.values is None or samples.values.shape[1] != len(rule.names):
         raise DataError(f"values: required, with {len(rule.names)} for each row ({listing(rule.names)})")
-    names = rule.names if samples.target_names is None or len(rule.names) == 1 else samples.target_names
+    names = samples.target_names or rule.names
+    if len(names) == 1 and (rule.names == ("value",) or names[0].casefold() == rule.names[0].casefold()):
+        names = rule.names  # a lone target that was never named can go by any name
     if set(names) != set(rule.names):
         raise DataError(f"target_names: the model's targets are {listing(rule.names, 20)}")
     return score(rule, results, samples.values[:, [names.index(name) for name in rule.names]], groups)

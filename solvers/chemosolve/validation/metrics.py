@@ -18,10 +18,10 @@ _Z_CHANCE = 2.576  # one-sided 0.5%: strict, since cross-validated scores scatte
 class ClassFigures(Record):
     rows: int
     independent_samples: int
-    sensitivity: float | None
-    sensitivity_interval: list[float] | None
-    specificity: float | None
-    specificity_interval: list[float] | None
+    sensitivity: float | None = None
+    sensitivity_interval: list[float] | None = None
+    specificity: float | None = None
+    specificity_interval: list[float] | None = None
 
 
 class Figures(Record):

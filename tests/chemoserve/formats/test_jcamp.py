@@ -50,12 +50,12 @@ LINES = encode(list(range(24)), "affn").split("\n")
     ("text", "cause"),
     [
         (GOOD.replace("NPOINTS=24", "NPOINTS=25"), "24 points, but 25 are declared"),
-        (GOOD.replace("B5", "B6"), "line 9: its check value is 26, but the data give 25"),
+        (GOOD.replace("B5", "B6"), "line 8: its check value is 26, but the data give 25"),
         (GOOD.replace("B5", "B5s9999999999"), "more points than are declared"),
         (GOOD.replace("B5", "B5*"), "'\\*' does not belong"),
         (GOOD.removesuffix("##END="), "cut short"),
         (GOOD.replace("NPOINTS=24", "NPOINTS=1e12"), "more than the limit"),
-        ("\n".join([*LINES[:8], LINES[9], LINES[8], *LINES[10:]]), "line 9: it starts at 220, where 160 is due"),
+        ("\n".join([*LINES[:7], LINES[8], LINES[7], *LINES[9:]]), "line 8: it starts at 220, where 160 is due"),
     ],
     ids=range(7),
 )

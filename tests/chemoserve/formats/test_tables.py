@@ -176,3 +176,76 @@ def test_any_grid_is_read_or_refused_with_a_cause_of_its_own(grid, separator):
         samples({"t.csv": "\n".join(map(separator.join, grid))})
     except DataError as error:
         assert "damaged" not in str(error)  # noqa: PT017  that word is for failures that no reader foresaw
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("A\tB\tC\n400\t1\t5\t2\n402\t3\t1\t7\n404\t2\t6\t1", ["A", "B", "C"]),
+        ("Operator,JS,Date,3 May\nnm,A,B,C\n400,1,5,2\n402,3,1,7\n404,2,6,1", ["A", "B", "C"]),
+        ("s1,0.5,0.2,0.9,0.4\ns2,1,2,3,4", ["s1", "s2"]),
+        (",id,400,402,404\n,007,1,2,3", ["007"]),
+        ("id,Pb,Zn,Cu\na,5,5,5\nb,5,1,5\nc,5,5,1\nd,n.d.,,\nMeasured on a Friday", list("abcd")),
+        ("id,400,402,404\n\u03b1-pinene,1,2,3", ["\u03b1-pinene"]),
+        ("name,smiles\n\u03b2-carotene,CC", ["\u03b2-carotene"]),
+    ],
+    ids=range(7),
+)
+def test_every_sample_keeps_its_own_id(text, ids):
+    assert samples({"t.csv": text}, labelled=False).ids == ids
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("t.csv", "nm;counts\n400;950\n401;1.020\n402;1.500", "separate thousands"),
+        ("t.csv", "s1,,s2,\nnm,Abs,nm,Abs\n400,1,400,3\n401,2,401,1\n402,1,402,5", "an axis beside each trace"),
+        ("t.csv", "mw,tpsa,hbd,bp\n46,20,1,78\n60,37,1,118\n78,0,0,80\n180,63,1,140", "orientation"),
+        ("t.smi", "smiles", "holds no samples"),
+        ("t.sdf", "$$$$\n", "holds no samples"),
+        ("t.jdx", "##TITLE=x\n##NPOINTS=0\n##XYPOINTS=(XY..XY)\n##END=", "holds no spectrum"),
+    ],
+    ids=range(6),
+)
+def test_what_could_be_misread_is_refused(name, text, cause):
+    with pytest.raises(DataError, match=cause):
+        samples({name: text})
+
+
+def test_a_line_with_a_cell_too_many_is_not_shifted():
+    assert samples({"t.csv": "Pb,Zn,Cu\n4.5,5.5,5.1,4.9"}, labelled=False).faults[0].startswith("line 2 has 4 cells")
+
+
+def test_descriptors_are_not_lost_to_their_names_or_their_gaps():
+    table = "sample,Y,NO,Cd,logP,K,K+,Fat,Fat %\na,3,7,<0.1,1,2,3,4,5\nb,1,2,<0.1,5,4,3,2,1\nc,2,4,0.5,2,2,2,2,2"
+    read = samples({"t.csv": table}, target_columns=["fat %"], ignore_columns=["K+"])
+    assert (read.names, read.target_names, list(read.faults)) == (
+        ["Y", "NO", "Cd", "logP", "K", "Fat"],
+        ["Fat %"],
+        [0, 1],
+    )
+    with pytest.raises(DataError, match="ignore_columns: there is no column 'Ft'"):
+        samples({"t.csv": table}, ignore_columns=["Ft"])
+
+
+def test_a_sheet_lends_no_sample_anothers_value_and_keeps_the_tables_batches():
+    table = "id,batch,400,402,404\n23/1,x,1,2,3\n24/1,x,2,2,1\n24/2,y,3,1,2\n24/2.5,y,1,1,2"
+    read = samples({"t.csv": table, "sheet.csv": "id,conc,day\n23/1,1,\n24/2,2,"}, target_columns=["conc"])
+    assert (list(read.faults), read.groups, read.values[[0, 2], 0].tolist()) == ([1, 3], list("xxyy"), [1, 2])
+    files = dict.fromkeys(["K/a.csv", "C/a.csv"], "1,5\n2,6\n3,7")
+    assert list(samples(files | {"sheet.csv": "file,label\nK/a.csv,Korea"}).faults) == [1]
+
+
+@pytest.mark.parametrize(
+    ("heading", "unit"),
+    [
+        ("Raman shift 785 nm (cm-1)", "cm-1"),
+        ("Wavenumber (cm\u207b\u00b9)", "cm\u22121"),
+        ("Sample(s)", None),
+        ("conc (ppm)", None),
+    ],
+)
+def test_only_an_axis_heading_gives_a_unit(heading, unit):
+    assert (
+        samples({"t.csv": f"{heading},A\n400,1\n401,2\n402,1"}, labelled=False, orientation="columns").axis_unit == unit
+    )

@@ -1,0 +1,59 @@
+"""Keeps a data folder of the current release as a fixture. Run once for each: python -m tests.releases.make"""
+
+import io
+import json
+import sqlite3
+import tarfile
+import tempfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.service import Server
+from chemoserve import Client
+from tests.synthetic import AXIS, origins, quick_job
+
+STEPS = ["baseline", "align", "savgol", "msc", "total_area", "sqrt", "snv", "autoscale"]
+
+
+def fill(server):
+    """Models that between them use every stored type. Returns a request for each."""
+    axis, table = AXIS[::5], np.random.default_rng(0).uniform(1, 2, (14, 3)).round(3)
+    spectra, labels = origins(14, axis=axis)
+    smiles = [f"{'C' * length}{end}" for length in range(1, 7) for end in ("O", "Cl")]
+    steps = [{"step": step} for step in STEPS]
+    server.train("spectra", "fllr", {"spectra": spectra[2:], "axis": axis, "labels": labels[2:]}, preprocessing=steps)
+    two_targets = {"values": table[2:, :2] @ [[1, 2], [3, -1]], "target_names": ["x", "y"]}
+    server.train("table", "msr", {"descriptors": table[2:], **two_targets}, preprocessing=[{"step": "log"}])
+    server.train("smiles", "msr", {"smiles": smiles, "values": list(map(len, smiles))}, kernel=True)
+    return {
+        "spectra": {"spectra": spectra[:2].tolist(), "explain": True},
+        "table": {"descriptors": table[:2].tolist()},
+        "smiles": {"smiles": ["CC(C)O"], "ids": ["kept"], "explain": True},
+    }
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        data = Path(scratch, "data")
+        with Server(data, admin_key="only-for-this-fixture") as server, Client(server.url, server.key) as client:
+            asked = fill(server)
+            expected = {
+                "asked": asked,
+                "answers": {name: server.ask(name, **body)["results"] for name, body in asked.items()},
+                "key": client.create_key("lims"),
+                "audit": list(client.audit())[-1]["hash"],
+            }
+            (data / "bundle.zip").write_bytes(client.export_bundle("spectra"))
+        with Server(data, "--workers", "0", admin_key="only-for-this-fixture") as server:
+            expected["waiting"] = server.submit(**quick_job())
+        with closing(sqlite3.connect(data / "chemoserve.db")) as database:
+            database.execute("VACUUM")
+        (data / "expected.json").write_text(json.dumps(expected))
+        with tarfile.open(Path(__file__).with_name(f"{version('chemoserve')}.tar.xz"), "w:xz") as archive:
+            for path in filter(Path.is_file, sorted(data.rglob("*"))):
+                entry = tarfile.TarInfo(str(path.relative_to(data)))
+                entry.size = path.stat().st_size
+                archive.addfile(entry, io.BytesIO(path.read_bytes()))

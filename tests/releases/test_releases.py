@@ -1,0 +1,37 @@
+"""What users stored with a release opens, whole, in this one."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from benchmarks.service import Server
+from chemoserve import Client, chain
+
+
+def approximately(value):
+    if isinstance(value, dict):
+        return {name: approximately(entry) for name, entry in value.items()}
+    if isinstance(value, list):
+        return list(map(approximately, value))
+    return pytest.approx(value, rel=1e-5, abs=1e-8) if isinstance(value, float) else value
+
+
+@pytest.mark.parametrize("archive", sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)
+def test_a_releases_data_folder_opens_and_answers_the_same(archive, tmp_path):
+    with tarfile.open(archive) as folder:
+        folder.extractall(data := tmp_path / "data", filter="data")
+    expected = json.loads((data / "expected.json").read_text())
+    with Server(data) as server, Client(server.url, server.key) as client:
+        assert [entry["model"] for entry in client.predictions("kept")] == ["smiles"]
+        for name, body in expected["asked"].items():
+            reply = server.post(f"/v1/models/{name}/predict", body, X_API_Key=expected["key"])
+            assert reply.json()["results"] == approximately(expected["answers"][name])
+        client.import_bundle("imported", (data / "bundle.zip").read_bytes())
+        assert server.ask("imported", **expected["asked"]["spectra"])["results"] == approximately(
+            expected["answers"]["spectra"]
+        )
+        assert server.finish(expected["waiting"])["status"] == "succeeded"
+        assert client.refit("table").version == 2
+        assert chain.verify(client.audit(), known=expected["audit"])[0] > 7
