@@ -14,7 +14,7 @@ from chemoserve.service import Service
 from chemoserve.store.registry import LATEST, PRODUCTION
 from chemosolve.errors import DataError
 
-_ZIP = "application/zip"
+_BUNDLE = "application/octet-stream"
 
 Ref = Annotated[
     str,
@@ -65,17 +65,19 @@ def add_routes(route: Routes, service: Service) -> None:
     def restore(request: Request, ref: Ref) -> Response:
         return set_archived(request, ref, False)
 
-    @route("GET", "/v1/models/{ref}/bundle", "train", tag="models", fails=(404,), gives=_ZIP, response_class=Response)
+    @route(
+        "GET", "/v1/models/{ref}/bundle", "train", tag="models", fails=(404,), gives=_BUNDLE, response_class=Response
+    )
     def export_bundle(ref: Ref) -> Response:
         """The version as a file for another site. It holds no pickle."""
-        return Response(service.bundles.export(ref), media_type=_ZIP)
+        return Response(service.bundles.export(ref), media_type=_BUNDLE)
 
     @route(
         "POST",
         "/v1/models/{name}/versions",
         "admin",
         tag="models",
-        takes=_ZIP,
+        takes=_BUNDLE,
         status_code=201,
         response_model=ModelCard,
     )

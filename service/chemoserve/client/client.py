@@ -111,7 +111,7 @@ class Client:
 
     def import_bundle(self, model: str, bundle: bytes) -> dict[str, Any]:
         """Returns the new version's card."""
-        headers = {"Content-Type": "application/zip"}
+        headers = {"Content-Type": "application/octet-stream"}
         return self._json("POST", f"/v1/models/{_segment(model)}/versions", content=bundle, headers=headers, **_ONCE)
 
     def keys(self) -> list[dict[str, Any]]:

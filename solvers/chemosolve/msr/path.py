@@ -13,7 +13,7 @@ from chemosolve.validation.paths import follow
 
 RATIOS = np.geomspace(1e2, 1e-9, 23)
 SPREADS = np.geomspace(0.03, 1.0, 11)  # candidates for the variance within a class
-CAUTION = 0.5  # standard errors of held-out loss that a stronger ridge may cost
+CAUTION = 1.0  # standard errors of held-out loss that a stronger ridge may cost
 _CLIMB_UP_TO = 1500  # rows
 _SETTLED = 1e-4  # relative change of the losses at which a weaker ridge makes no more difference
 
