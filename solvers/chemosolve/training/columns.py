@@ -29,18 +29,18 @@ from chemosolve.training.study import Study
 from chemosolve.validation.replicates import join, plain_replicates
 
 _AUTOSCALE, _PARETO, _SNV = Scale(step="autoscale"), Scale(step="pareto"), Snv(step="snv")
-_SLOPE = Savgol(step="savgol", derivative=1)
+_SLOPE, _SQRT = Savgol(step="savgol", derivative=1), Sqrt(step="sqrt")
 _SMALL = 400_000  # values; up to here more folds cost little, and they make the estimate less pessimistic
 _TUNING_ROWS = 5000
 
 
 def default_treatments(layout: object, X: Floats) -> list[list[Step]]:
     if not isinstance(layout, Grid):
-        return [[_AUTOSCALE]]
+        return [[_AUTOSCALE], [_SQRT, _AUTOSCALE]]  # the root tames counts, whose rare large values have leverage
     if shortest_stretch(X.shape[1], layout.gaps) < _SLOPE.window:
         return [[_AUTOSCALE], [_PARETO]]
     # For absolute intensities, for bands on a drifting background, and for peaks of very unequal size.
-    return [[_PARETO], [_SNV, _SLOPE, _AUTOSCALE], [Sqrt(step="sqrt"), _SNV, _PARETO]]
+    return [[_PARETO], [_SNV, _SLOPE, _AUTOSCALE], [_SQRT, _SNV, _PARETO]]
 
 
 class Treatment:
