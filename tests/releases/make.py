@@ -26,7 +26,9 @@ def fill(server):
     steps = [{"step": step} for step in STEPS]
     server.train("spectra", "fllr", {"spectra": spectra[2:], "axis": axis, "labels": labels[2:]}, preprocessing=steps)
     two_targets = {"values": table[2:, :2] @ [[1, 2], [3, -1]], "target_names": ["x", "y"]}
-    server.train("table", "msr", {"descriptors": table[2:], **two_targets}, preprocessing=[{"step": "log"}])
+    server.train(
+        "table", "msr", {"descriptors": table[2:], **two_targets}, preprocessing=[{"step": "log"}], kernel=True
+    )
     server.train("smiles", "msr", {"smiles": smiles, "values": list(map(len, smiles))}, kernel=True)
     return {
         "spectra": {"spectra": spectra[:2].tolist(), "explain": True},

@@ -28,6 +28,7 @@ _TYPES = {
         "model.verdicts": "ClassRule ValueRule",
         "molecules.library": "Library SetIndex",
         "spectra.grid": "Grid",
+        "spectra.kernel": "Similarities Whitening",
         "spectra.pipeline": "Pipeline",
         "spectra.operations": "StandardNormalVariate ScatterCorrection AreaNormalisation Logarithm SquareRoot "
         "Scaling Filter BaselineRemoval Alignment",

@@ -124,8 +124,8 @@ def _check_options(samples: Samples, method: Method, options: Options) -> None:
         raise DataError("values: fllr classifies, so it needs labels; use msr for numbers")
     if options.exclude and samples.kind != "spectra":
         raise DataError(f"exclude: is for spectra, not for {samples.kind}")
-    if options.kernel is not None and samples.kind != "smiles":
-        raise DataError(f"kernel: is for smiles, not for {samples.kind}")
+    if options.kernel is not None and samples.kind == "spectra":
+        raise DataError("kernel: is for smiles and descriptors, not for spectra")
     for step in options.preprocessing or []:
         if samples.kind == "smiles" or (step.needs_axis and samples.kind != "spectra"):
             raise DataError(f"preprocessing: {step.step} does not apply to {samples.kind}")

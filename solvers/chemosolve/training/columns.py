@@ -15,6 +15,7 @@ from chemosolve.model.columns import ColumnReader
 from chemosolve.msr.path import RATIOS
 from chemosolve.samples import Samples
 from chemosolve.spectra.grid import Grid
+from chemosolve.spectra.kernel import Similarities, learn_kernel
 from chemosolve.spectra.operations import standard_normal_variate
 from chemosolve.spectra.pipeline import Pipeline
 from chemosolve.spectra.steps import Savgol, Scale, Snv, Sqrt, Step, shortest_stretch
@@ -46,15 +47,19 @@ def default_treatments(layout: object, X: Floats) -> list[list[Step]]:
 class Treatment:
     """The steps before the first that learns from the rows are applied once; the rest in every fold."""
 
-    def __init__(self, steps: Sequence[Step], X: Floats, gaps: Ints) -> None:
-        self.steps, self._gaps = list(steps), gaps
+    def __init__(self, steps: Sequence[Step], X: Floats, gaps: Ints, kernel: bool = False) -> None:
+        self.steps, self.kernel, self._gaps = list(steps), kernel, gaps
         fixed = list(takewhile(lambda step: not step.learns, steps))
         self._fixed, self._X = Pipeline().learn_more(fixed, X, gaps)
 
     def split(self, train: Ints, held_out: Ints) -> Split:
         learned, X = Pipeline().learn_more(self.steps[len(self._fixed.operations) :], self._X[train], self._gaps)
+        if self.kernel:
+            widening = learn_kernel(X)
+            learned, X = Pipeline(learned.operations + widening), Pipeline(widening)(X, {})
+        gaps = np.arange(1, X.shape[1]) if self.kernel else self._gaps
         pipeline = Pipeline(self._fixed.operations + learned.operations)
-        return Split(X, learned(self._X[held_out], {}), len(train) / len(self._X), self._gaps, state=pipeline)
+        return Split(X, learned(self._X[held_out], {}), len(train) / len(self._X), gaps, state=pipeline)
 
 
 class ColumnSource:
@@ -78,17 +83,21 @@ class ColumnSource:
         comparable = standard_normal_variate(X)[0] if samples.kind == "spectra" else _AUTOSCALE.learn(X, gaps)(X)
         spaces = [comparable, X] if samples.kind == "spectra" else [comparable]
         self.study = replace(study, groups=join([study.groups, *(plain_replicates(space, alike) for space in spaces)]))
-        self.views: Sequence[View] = [Treatment(steps, X, gaps) for steps in treatments]
+        self._linear: list[View] = [Treatment(steps, X, gaps) for steps in treatments]
+        # A given ridge asks for the paper's linear method, unless the kernel is asked for too.
+        curved = samples.kind == "descriptors" and (options.ridge is None if options.kernel is None else options.kernel)
+        with_kernel: list[View] = [Treatment(treatments[0], X, gaps, kernel=True)] if curved else []
+        self.views: Sequence[View] = with_kernel if options.kernel else self._linear + with_kernel
         self.n_folds = 8 if X.size <= _SMALL else 5
 
     def baselines(self) -> dict[str, Entrant]:
         if self.study.targets.codes is not None:
             return {
-                "pls_da": Entrant(baselines.Pls(), self.views),
-                "lasso": Entrant(baselines.LASSO, self.views),
-                "elastic_net": Entrant(baselines.ELASTIC_NET, self.views),
+                "pls_da": Entrant(baselines.Pls(), self._linear),
+                "lasso": Entrant(baselines.LASSO, self._linear),
+                "elastic_net": Entrant(baselines.ELASTIC_NET, self._linear),
             }
-        return {"pls": Entrant(baselines.Pls(), self.views), "ridge": Entrant(baselines.Ridge(), self.views)}
+        return {"pls": Entrant(baselines.Pls(), self._linear), "ridge": Entrant(baselines.Ridge(), self._linear)}
 
     def vet(self, view: View, final: Split, folds: Ints) -> Vetting:
         assert isinstance(view, Treatment)
@@ -115,15 +124,18 @@ class ColumnSource:
     def served(self, view: View, affine: Affine) -> Affine:
         return affine
 
-    def attributes(self, projection: Affine) -> tuple[Floats, Callable[[int], str]]:
+    def attributes(self, final: Split, projection: Affine) -> tuple[Floats, Callable[[int], str]]:
         layout = self._layout
         if isinstance(layout, Grid):
             return projection.coef, lambda channel: f"{layout.points[channel]:.10g}"
-        return projection.coef, layout.names.__getitem__ if layout.names else str
+        coef, last = projection.coef, final.state.operations[-2:]
+        if last and isinstance(last[0], Similarities):
+            coef = last[0].mean_slope(last[1].before(projection).coef)
+        return coef, layout.names.__getitem__ if layout.names else str
 
     def options(self, view: View) -> dict[str, Any]:
         assert isinstance(view, Treatment)
-        return {"preprocessing": view.steps}
+        return {"preprocessing": view.steps, "kernel": None if isinstance(self._layout, Grid) else view.kernel}
 
     def facts(self) -> dict[str, Any]:
         layout = self._layout

@@ -22,7 +22,7 @@ class Options(Record):
     ridge: float | None = Field(None, ge=0, le=1e60)
     """MSR: regularisation, on the preprocessed columns; 0 is the paper's method."""
     kernel: bool | None = None
-    """Structures: whether similarity to the training compounds is used beside the counts."""
+    """Structures and descriptors: whether similarity to the training samples is used beside the features."""
     preprocessing: list[Step] | None = Field(None, max_length=12)
     """Steps in order; `[]` for none. By default a few treatments are compared."""
     exclude: list[Region] = Field([], max_length=100)

@@ -37,7 +37,7 @@ class Source(Protocol):
     def served(self, view: View, affine: Affine) -> Affine:
         """A map fitted on the final split, as one of the reader's features."""
 
-    def attributes(self, projection: Affine) -> tuple[Floats, Callable[[int], str]]:
+    def attributes(self, final: Split, projection: Affine) -> tuple[Floats, Callable[[int], str]]:
         """The weights of a served projection on attributes of comparable scale, and a way to name each."""
 
     def options(self, view: View) -> dict[str, Any]:

@@ -129,7 +129,7 @@ class StructureSource:
         parts = [weights @ self._counts.T, BULK_WEIGHT**2 * weights @ self._bulk, *[weights] * view.kernel]
         return Affine(np.hstack(parts), affine.intercept.astype(float))
 
-    def attributes(self, projection: Affine) -> tuple[Floats, Callable[[int], str]]:
+    def attributes(self, final: Split, projection: Affine) -> tuple[Floats, Callable[[int], str]]:
         counts, names_in = self._counts, cache(feature_names)
         spread = np.sqrt(np.maximum(counts.power(2).mean(axis=1) - counts.mean(axis=1) ** 2, 0.0))
         spread = np.concatenate([spread, self._bulk.std(axis=0)])

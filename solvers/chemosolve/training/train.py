@@ -100,7 +100,7 @@ def train(samples: Samples, method: Method, options: Options, progress: Progress
         most = _STRUCTURE_FEATURES_SHOWN if samples.kind == "smiles" else None
         findings = {
             "correlation": subspace.facts["correlation"],
-            **explanation.relevances(*source.attributes(projection), most),
+            **explanation.relevances(*source.attributes(final, projection), most),
         }
 
     informative = rule.informative if isinstance(rule, ClassRule) else not rule.uninformative

@@ -10,6 +10,7 @@ from chemosolve import FusedLassoLogistic
 from chemosolve.errors import DataError
 from chemosolve.model.storage import from_plain, to_plain
 from chemosolve.samples import Samples
+from chemosolve.spectra.kernel import learn_kernel
 from tests.synthetic import AXIS, MARKER, fit, herbs, origins, predict
 
 X, LABELS = origins()
@@ -205,6 +206,30 @@ def test_named_descriptors_are_matched_by_name():
     assert predict(trained, np.array([[0.0, 0, 500]]))[0].status == "outside_domain"
     with pytest.raises(DataError, match="names: lacks 'b'"):
         predict(trained, table[:, :2], names=["a", "c"])
+
+
+def test_a_kernel_is_chosen_for_curved_descriptors_and_relevance_still_finds_the_slope():
+    table = np.random.default_rng(0).standard_normal((160, 4))
+    values = 2 * table[:, 2:3] + table[:, :1] * table[:, 1:2]
+    linear, default = (
+        fit(table[:100], "msr", options, "descriptors", values=values[:100]) for options in ({"kernel": False}, {})
+    )
+    errors = [
+        np.std([[result.estimate] for result in predict(one, table[100:])] - values[100:]) for one in (linear, default)
+    ]
+    assert (default.card.options.kernel, default.card.relevance[0].name) == (True, "2")
+    assert errors[1] < 0.95 * errors[0]
+
+
+def test_the_kernels_mean_slope_equals_finite_differences():
+    rng = np.random.default_rng(0)
+    table, coef = rng.standard_normal((20, 3)), rng.standard_normal((2, 23))
+    similarities, _ = learn_kernel(table)
+    slopes = [
+        (similarities(table + step) - similarities(table - step)).mean(axis=0) @ coef.T / 2e-4
+        for step in 1e-4 * np.eye(3)
+    ]
+    np.testing.assert_allclose(similarities.mean_slope(coef), np.transpose(slopes), atol=1e-6)
 
 
 @settings(max_examples=settings().max_examples // 3)

@@ -1,0 +1,60 @@
+"""Kernel features, with which a linear method can follow curvature: similarity to a few hundred training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chemosolve.arrays import Floats
+from chemosolve.linear import Affine
+from chemosolve.spectra.operations import LinearOperation, Operation
+
+_LANDMARKS = 500
+_JITTER = 1e-6
+
+
+@dataclass(frozen=True)
+class Similarities(Operation):
+    """Appends each row's Matern 3/2 kernel with each landmark."""
+
+    effort = 5.0
+    landmarks: Floats
+    reach: float
+
+    def _distances(self, X: Floats) -> Floats:
+        squares = (
+            np.vecdot(X, X)[:, None] + np.vecdot(self.landmarks, self.landmarks) - 2 * np.matvec(self.landmarks, X)
+        )
+        return np.asarray(np.sqrt(np.maximum(squares, 0.0)) / self.reach)
+
+    def __call__(self, X: Floats) -> Floats:
+        distances = self._distances(X)
+        return np.hstack([X, (1 + distances) * np.exp(-distances)])
+
+    def mean_slope(self, coef: Floats) -> Floats:
+        """The gradient of a map of the output in the input, averaged over the landmarks."""
+        pull, width = np.exp(-self._distances(self.landmarks)), self.landmarks.shape[1]
+        slopes = (pull.sum(axis=0)[:, None] * self.landmarks - pull @ self.landmarks) / (len(pull) * self.reach**2)
+        return np.asarray(coef[:, :width] + coef[:, width:] @ slopes)
+
+
+@dataclass(frozen=True)
+class Whitening(LinearOperation):
+    """Mixes the last columns so that their inner products are the kernel itself (Nystrom)."""
+
+    mixing: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return np.hstack([X[:, : -len(self.mixing)], X[:, -len(self.mixing) :] @ self.mixing])
+
+    def before(self, affine: Affine) -> Affine:
+        own, kernel = np.split(affine.coef, [-len(self.mixing)], axis=1)
+        return Affine(np.hstack([own, kernel @ self.mixing.T]), affine.intercept)
+
+
+def learn_kernel(X: Floats) -> tuple[Similarities, Whitening]:
+    """The kernel reaches as far as the rows are spread, and carries as much variance as they do."""
+    reach = float(np.sqrt(X.var(axis=0).sum())) or 1.0
+    similarities = Similarities(X[np.linspace(0, len(X) - 1, min(len(X), _LANDMARKS)).astype(int)], reach)
+    gram = similarities(similarities.landmarks)[:, X.shape[1] :]
+    factor = np.linalg.cholesky(gram + _JITTER * np.eye(len(gram)))
+    return similarities, Whitening(reach * np.linalg.inv(factor).T)
