@@ -102,7 +102,7 @@ def survive_kills(n_jobs, n_kills, postgres=None, seed=0):
         if not postgres:
             with closing(sqlite3.connect(server.data_dir / "chemoserve.db")) as database:
                 assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-    return Counter(job["status"] for job in ended), killed
+    return Counter(job["error"] or job["status"] for job in ended), killed
 
 
 def kills_on_sqlite():

@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -47,13 +48,19 @@ def serving(server, smiles):
     cores = psutil.Process().cpu_affinity()
     for thread in (thread for process in server.family() for thread in process.threads()):
         psutil.Process(thread.id).cpu_affinity(cores[:1])
+    server.ask("logp", smiles=smiles[:64])
     start = time.perf_counter()
     server.ask("logp", smiles=smiles)
     rate, singles = len(smiles) / (time.perf_counter() - start), []
     for one in smiles[:400]:
         singles.append(server.post("/v1/models/logp/predict", {"smiles": [one]}).elapsed.total_seconds())
-    header("molecules a second, in a batch", "one molecule, median ms")
-    row(rate, float(np.median(singles)) * 1e3)
+    with ThreadPoolExecutor() as pool:
+        batch, meanwhile = pool.submit(server.ask, "logp", smiles=smiles), []
+        while not batch.done():
+            meanwhile.append(server.post("/v1/models/logp/predict", {"smiles": ["CCO"]}).elapsed.total_seconds())
+            time.sleep(0.1)
+    header("molecules a second, in a batch", "one molecule, median ms", "one molecule during a batch, worst ms")
+    row(rate, float(np.median(singles)) * 1e3, max(meanwhile) * 1e3)
 
 
 if __name__ == "__main__":

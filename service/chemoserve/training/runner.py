@@ -45,10 +45,14 @@ class Runner:
 
     def _attempt(self, job_id: str, assignment: Assignment) -> None:
         if assignment.starts > MAX_STARTS:
-            return self._jobs.fail(job_id, f"the job was interrupted {MAX_STARTS} times")
+            return self._jobs.fail(
+                job_id, f"the job was interrupted, or no fitting process started, {MAX_STARTS} times"
+            )
         try:
             outcome = self._watch(job_id, assignment)
         except ChildDiedError as death:
+            if not self._ready:  # it had not yet seen the job
+                return time.sleep(_RETRY_SECONDS)
             outcome = Failed(f"the fitting process died ({death}), perhaps for lack of memory", passing=True)
         if isinstance(outcome, NewVersion):
             self._jobs.succeed(job_id, assignment.order, outcome)
