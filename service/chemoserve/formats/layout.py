@@ -12,6 +12,7 @@ from chemoserve.formats.traces import find_traces
 from chemosolve.errors import DataError
 
 _SURELY_AN_AXIS = 3  # times as many rows as columns; fewer sorted numbers may just be a sorted descriptor
+_SUMMARIES = ("total", "sum", "mean", "average", "stdev")
 _AMBIGUOUS = "it is not clear whether the samples are its rows or its columns; say which in `orientation`"
 
 
@@ -24,16 +25,21 @@ def interpret(sheet: Sheet, options: ReadingOptions) -> Document:
     rows, remarks = _without_margins(sheet.rows)
     across = options.orientation == "columns" or (options.orientation is None and _is_in_columns(rows, options))
     table = (tables.in_columns if across else tables.in_rows)(rows, options, sheet.decimal)
-    return replace(table, notes=table.notes + [f"line {row.line} was taken for a remark" for row in remarks])
+    return replace(table, notes=table.notes + [f"line {row.line} was taken for a remark or a total" for row in remarks])
 
 
 def _without_margins(rows: list[Row]) -> tuple[list[Row], list[Row]]:
-    """The table without the narrow titles above it; and the sentences below it."""
+    """The table without the narrow titles above it; and the sentences and totals below it."""
     usual = np.median([len(row.numbers) for row in rows[len(rows) // 2 :]])
     first, last = next(index for index, row in enumerate(rows) if len(row.numbers) > usual / 2), len(rows)
-    while usual > 1 and len(rows[last - 1].numbers) == 1 and len(rows[last - 1].text(0).split()) > 2:
+    while usual > 1 and last > first + 1 and _is_remark(rows[last - 1]):
         last -= 1
     return rows[first:last], rows[last:]
+
+
+def _is_remark(row: Row) -> bool:
+    title = row.text(0)
+    return headings.plain(title) in _SUMMARIES or (len(row.numbers) == 1 and len(title.split()) > 2)
 
 
 def _is_in_columns(rows: list[Row], options: ReadingOptions) -> bool:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -55,7 +56,18 @@ def to_numbers(cells: Sequence[Any], decimal: str = ".") -> Floats:
     if decimal == ",":
         cells = "\0".join(cells).translate(_COMMA_TO_POINT).split("\0") if cells else []
     numbers: Floats = fastnumbers.try_array(cells, on_fail=np.nan, on_type_error=np.nan, inf=np.nan)
+    for index in np.flatnonzero(np.isnan(numbers)).tolist():
+        if not cells[index].isascii():  # a typographic minus, or full-width digits
+            plain = unicodedata.normalize("NFKC", cells[index]).replace("\u2212", "-")
+            numbers[index] = (
+                fastnumbers.try_float(plain, on_fail=np.nan, inf=np.nan) if _is_respelling(cells[index]) else np.nan
+            )
     return numbers
+
+
+def _is_respelling(cell: str) -> bool:
+    """Superscripts and fractions normalise to digits too, but mean something else."""
+    return all(letter.isascii() or letter in "\u2212\u00a0" or "\uff01" <= letter <= "\uff5e" for letter in cell)
 
 
 def from_text(text: str, options: ReadingOptions) -> Sheet:

@@ -67,6 +67,10 @@ def _trace(header: list[Row], body: list[Row], options: ReadingOptions) -> Trace
         return None
     if odd := next((row for row in body if len(row.numbers) != width), None):
         raise DataError(f"line {odd.line}: has {len(odd.numbers)} cells, but the lines around it have {width}")
+    if len(header) > 1 and _is_damaged_point(*header[-2:]):
+        raise DataError(f"line {header[-1].line}: is not a position and an intensity, like those after it")
+    if headings.names_axis(titles[columns[1]]) and not headings.names_axis(titles[columns[0]]):
+        columns.reverse()
     x, y = np.array([row.numbers for row in body])[:, columns].T
     if len(np.unique(x)) < len(x):
         first = np.setdiff1d(np.arange(len(x)), np.unique(x, return_index=True)[1])[0]
@@ -78,3 +82,9 @@ def _trace(header: list[Row], body: list[Row], options: ReadingOptions) -> Trace
     steps = np.abs(np.diff(np.sort(x)))
     jagged = np.mean([max(a, b) > 1.9 * min(a, b) for a, b in pairwise(steps.tolist())]) > 0.25
     return Trace(x, y, unit, peaks=bool(jagged) and unit not in ("min", "minutes", "s", "sec", "seconds"))
+
+
+def _is_damaged_point(above: Row, row: Row) -> bool:
+    """Is the row between the headings and the data, with an intensity but no position?"""
+    under_headings = np.isnan(above.numbers).all() and headings.names_axis(above.text(0))
+    return bool(under_headings and len(row.numbers) == len(above.numbers) > 1 and np.isfinite(row.numbers[-1]))

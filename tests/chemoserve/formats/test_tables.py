@@ -201,15 +201,22 @@ def test_every_sample_keeps_its_own_id(text, ids):
         ("t.csv", "nm;counts\n400;950\n401;1.020\n402;1.500", "separate thousands"),
         ("t.csv", "s1,,s2,\nnm,Abs,nm,Abs\n400,1,400,3\n401,2,401,1\n402,1,402,5", "an axis beside each trace"),
         ("t.csv", "mw,tpsa,hbd,bp\n46,20,1,78\n60,37,1,118\n78,0,0,80\n180,63,1,140", "orientation"),
+        ("t.csv", "nm,A\nn/a,1\n401,2\n402,3\n403,1", "line 2: is not a position"),
         ("t.smi", "smiles", "holds no samples"),
         ("t.sdf", "$$$$\n", "holds no samples"),
         ("t.jdx", "##TITLE=x\n##NPOINTS=0\n##XYPOINTS=(XY..XY)\n##END=", "holds no spectrum"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_could_be_misread_is_refused(name, text, cause):
     with pytest.raises(DataError, match=cause):
         samples({name: text})
+
+
+def test_a_typographic_minus_a_total_and_an_axis_in_the_second_column():
+    read = samples({"t.csv": "id,400,402,404\na,\u22121.5,2,3\nb,1,10\u00b2,3\nTotal,0,4,6"})
+    assert (read.ids, read.rows[0][0], list(read.faults)) == (["a", "b"], -1.5, [1])
+    assert samples({"t.csv": "A,nm\n0.4,400\n0.5,401\n0.7,402"}).axis.tolist() == [400, 401, 402]
 
 
 def test_a_line_with_a_cell_too_many_is_not_shifted():
