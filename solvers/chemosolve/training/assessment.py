@@ -1,13 +1,16 @@
-"""The validation section of the card, beyond the model's own out-of-fold verdicts."""
+"""Every pass of validation: the model beside its baselines, by scaffold, and on shuffled targets."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from chemosolve.arrays import Bools, Floats, Ints
 from chemosolve.model.card import PermutationTest, ScaffoldValidation
 from chemosolve.targets import Targets
+from chemosolve.training.learners import Learner
 from chemosolve.training.nested import Entrant, Outcome, Progress, cross_validate, portion
+from chemosolve.training.options import Options
 from chemosolve.training.source import Source
 from chemosolve.training.study import Study
 from chemosolve.validation.folds import assign_folds
@@ -16,6 +19,30 @@ from chemosolve.validation.replicates import by_first_appearance, join
 
 MAIN = "main"
 _FEWEST_SCAFFOLDS = 5
+
+
+@dataclass(frozen=True)
+class Assessment:
+    folds: Ints
+    main: Outcome
+    baselines: dict[str, Figures]
+    scaffold: ScaffoldValidation | None
+    permutation_test: PermutationTest | None
+
+
+def assess(source: Source, learner: Learner, options: Options, progress: Progress) -> Assessment:
+    study, main = source.study, Entrant(learner, source.views)
+    entrants = {MAIN: main, **source.baselines()}
+    passes = np.cumsum([1, source.scaffolds is not None, options.permutations / 2])  # in units of the first
+    first, second, _ = (passes / passes[-1]).tolist()
+    folds = assign_folds(study.strata, study.groups, source.n_folds, options.seed)
+    outcomes = cross_validate(
+        entrants, study.targets, folds, tuning_sample(folds, source.tuning_rows), portion(progress, 0, first)
+    )
+    scaffold = by_scaffold(source, entrants, options.seed, portion(progress, first, second, "validating by scaffold"))
+    shuffling, observed = portion(progress, second, 1, "permutation test"), outcomes[MAIN].out_of_fold
+    permuted = permutation_test(source, main, folds, observed, options.permutations, options.seed, shuffling)
+    return Assessment(folds, outcomes[MAIN], baseline_figures(study, outcomes), scaffold, permuted)
 
 
 def tuning_sample(folds: Ints, most: int) -> Bools:
