@@ -66,8 +66,8 @@ def _plain(value: Any) -> Any:
 def as_json(data: Data) -> dict[str, Any]:
     fields: dict[str, Any] = {name: value for name, value in data.items() if value is not None}
     for name in "spectra", "descriptors":
-        if hasattr(series := fields.get(name), "to_frame"):  # one sample, labelled like a row of a DataFrame
-            fields[name] = series.to_frame().T
+        if hasattr(fields.get(name), "to_frame"):  # one sample, labelled like a row of a DataFrame
+            fields[name] = fields[name].to_frame().T
     indexes = {name: value.index for name, value in fields.items() if name in _INDEXED and hasattr(value, "iloc")}
     for (name, index), (other, other_index) in pairwise(indexes.items()):
         if len(index) == len(other_index) and not index.equals(other_index) and set(index) == set(other_index):

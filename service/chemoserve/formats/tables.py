@@ -46,7 +46,7 @@ def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> Table:
         notes.append("each line has one cell more than the headings, which was taken for its id")
 
     if is_spectrum:
-        columns = np.flatnonzero(np.isfinite(top))
+        columns: Ints = np.flatnonzero(np.isfinite(top))
         inner = range(columns[0], columns[-1]) if len(columns) else ()
         if strays := [c for c in inner if np.isnan(top[c]) and not headings.describes(titles[c], options)]:
             raise DataError(

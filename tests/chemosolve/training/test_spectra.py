@@ -187,16 +187,18 @@ def test_a_bad_training_row_is_named_or_skipped():
 
 
 def test_several_properties_are_predicted_with_intervals_that_cover():
-    strengths = np.random.default_rng(0).uniform(0.3, 1, 460)
-    rows = herbs(strengths)
-    values = np.column_stack([strengths, 1000 * rows[:, 25]]) + np.random.default_rng(1).normal(0, [0.01, 5], (460, 2))
-    trained = fit(rows[:60], "msr", {"preprocessing": []}, values=values[:60], target_names=["marker", "first"])
-    results = trained.model.predict(Samples("spectra", rows[60:]), project=True).results
-    assert len(results[0].coordinates) == 2
-    for name, truth in zip(("marker", "first"), values[60:].T, strict=True):
-        low, high = np.transpose([result.interval[name] for result in results])
-        assert np.mean((low <= truth) & (truth <= high)) > 0.9
-        assert trained.card.validation.r2[name] > 0.95
+    """Coverage is promised on average over training sets; that of a single set of 60 varies by 3 points."""
+    strengths = np.random.default_rng(0).uniform(0.3, 1, 700)
+    rows, names, covered = herbs(strengths), ["marker", "first"], []
+    values = np.column_stack([strengths, 1000 * rows[:, 25]]) + np.random.default_rng(1).normal(0, [0.01, 5], (700, 2))
+    for known in np.arange(300).reshape(5, 60):
+        trained = fit(rows[known], "msr", {"preprocessing": []}, values=values[known], target_names=names)
+        results = trained.model.predict(Samples("spectra", rows[300:]), project=True).results
+        ends = np.array([[result.interval[name] for name in names] for result in results])
+        covered.append((ends[..., 0] <= values[300:]) & (values[300:] <= ends[..., 1]))
+        assert len(results[0].coordinates) == 2
+        assert min(trained.card.validation.r2.values()) > 0.95
+    assert np.mean(covered, axis=(0, 1)).min() > 0.92
 
 
 def test_named_descriptors_are_matched_by_name():
