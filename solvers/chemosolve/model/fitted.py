@@ -69,7 +69,8 @@ class Model:
             return Prediction(results, None)
         rows_of = defaultdict(list)
         for index, name in enumerate(samples.replicates):
-            rows_of[name].append(index)
+            if name.strip():  # rows without a value are not one sample
+                rows_of[name].append(index)
         return Prediction(results, [self._combine(name, rows, results, estimates) for name, rows in rows_of.items()])
 
     def _drivers(self, reading: Reading, scores: Floats) -> Sequence[Any]:

@@ -69,8 +69,8 @@ def test_a_stored_model_answers_the_same(origin):
 
 
 def test_replicates_get_one_verdict_unless_they_disagree(origin):
-    rows = [NEW[0], NEW[2], NEW[1], NEW[0], NEW[1], NEW[1, ::-1], NEW[1], NEW[1, :5], NEW[0, :5]]
-    names = ["same", "same", "mixed", "mixed", "odd", "odd", "short", "short", "lost"]
+    rows = [NEW[0], NEW[2], NEW[1], NEW[0], NEW[1], NEW[1, ::-1], NEW[1], NEW[1, :5], NEW[0, :5], NEW[0]]
+    names = ["same", "same", "mixed", "mixed", "odd", "odd", "short", "short", "lost", ""]
     verdicts = origin.model.predict(Samples("spectra", rows, replicates=names)).samples
     assert [(verdict.id, verdict.status, verdict.label) for verdict in verdicts] == [
         ("same", "ok", "China"),
