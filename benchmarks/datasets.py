@@ -76,3 +76,40 @@ def chromatograms(n, p, seed, shift=2.0, n_classes=2, effect=0.6, width=3.0):
         apex = centre + rng.normal(0, shift * width, (n, 1))
         X[:, near] += np.exp(log_heights[:, [peak]] - 0.5 * ((near - apex) / width) ** 2)
     return Spectra(X, np.arange(p, dtype=float), y, np.arange(n)), centres[markers.ravel()]
+
+
+def images(n, shape, seed, shift=2.0, n_classes=2, effect=0.6, width=1.5):
+    """The same in two dimensions, with a spot for every 20 x 20 points, and three spots that differ."""
+    rng = np.random.default_rng(seed)
+    cells = np.meshgrid(*(np.arange(10, max(side - 4, 11), 20) % side for side in shape), indexing="ij")
+    centres = np.reshape(cells, (2, -1)).T + rng.uniform(-2, 2, (cells[0].size, 2))
+    markers = rng.choice(len(centres), (n_classes - 1, min(3, len(centres))), replace=len(centres) < 3 * n_classes)
+    y = np.arange(n) % n_classes
+    log_heights = rng.normal(0, 0.5, len(centres)) + rng.normal(0, 0.35, (n, len(centres)))
+    for label, spots in enumerate(markers, start=1):
+        log_heights[np.ix_(y == label, spots)] += effect
+    apexes = centres + rng.normal(0, shift * width, (n, len(centres), 2))
+    down, across = (np.exp(-0.5 * ((np.arange(shape[k]) - apexes[..., [k]]) / width) ** 2) for k in (0, 1))
+    X = np.einsum("ns,nsi,nsj->nij", np.exp(log_heights), down, across, optimize=True)
+    X += rng.normal(0, 0.02, X.shape)
+    return Spectra(X.reshape(n, -1), np.arange(shape[1], dtype=float), y, np.arange(n)), centres[markers.ravel()]
+
+
+def gc_ms_runs(n, shape, seed):
+    """Runs as a trace per ion, and the ions of the marker, which the second class has twice as much of.
+
+    There is a compound for every 25 scans, each with eight ions and a retention time that wanders by its own
+    width. The marker leaves the column with one that is 20 times as large, and varies by 40%.
+    """
+    rng, (n_ions, n_scans) = np.random.default_rng(seed), shape
+    times = np.append(np.arange(15, n_scans - 10, 25), [n_scans // 2] * 2)
+    patterns = np.zeros((len(times), n_ions))
+    for pattern in patterns:
+        pattern[rng.choice(n_ions, 8, replace=False)] = rng.dirichlet(np.full(8, 3.0))
+    y = np.arange(n) % 2
+    log_heights = rng.normal(0, 0.5, len(times)) + rng.normal(0, 0.25, (n, len(times)))
+    log_heights[:, -2:] = rng.normal([np.log(20), 0], [0.4, 0.2], (n, 2)) + np.outer(y, [0, np.log(2)])
+    apexes = times + rng.normal(0, 3, (n, len(times)))
+    peaks = np.exp(log_heights[..., None] - 0.5 * ((np.arange(n_scans) - apexes[..., None]) / 3) ** 2)
+    X = np.abs(patterns.T @ peaks + rng.normal(0, 0.003, (n, n_ions, n_scans)))
+    return Spectra(X.reshape(n, -1), np.arange(n_scans) / 2, y, np.arange(n)), np.flatnonzero(patterns[-1])

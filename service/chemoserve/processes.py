@@ -1,16 +1,19 @@
 """Child processes for work that may hang, crash or need to be stopped. They end when their parent does."""
 
+import logging
 import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
 Send = Callable[[Any], None]
+_CHECK_SECONDS = 1.0
 
 
 class ChildDiedError(Exception):
@@ -57,6 +60,34 @@ class Child:
             self._process.join(grace)
         self._process.kill()
         self._process.join()
+
+
+@contextmanager
+def kept_running(
+    what: str, count: int, start: Callable[[str], Child], grace: float, ended: Callable[[str], None] = lambda _: None
+) -> Iterator[None]:
+    """So many children, each started again if it dies. `start` and `ended` are given an id for each of its lives."""
+    stopping = threading.Event()
+
+    def keep_one_running() -> None:
+        while not stopping.is_set():
+            child = start(life := str(uuid.uuid4()))
+            while not stopping.wait(_CHECK_SECONDS) and child.is_alive():
+                pass
+            if not stopping.is_set():
+                logging.getLogger(__name__).warning("%s %s died; starting another", what, life)
+            child.stop(grace)
+            ended(life)
+
+    keepers = [threading.Thread(target=keep_one_running, daemon=True) for _ in range(count)]
+    for keeper in keepers:
+        keeper.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        for keeper in keepers:
+            keeper.join()
 
 
 def named(entry: str) -> Any:

@@ -1,33 +1,64 @@
-"""`chemoserve serve`: the API in this process, and its workers in others."""
+"""`chemoserve serve`: the API, in this process or in several, and its workers in others."""
 
+import gc
+import os
 import signal
 import socket
+import sys
+import tempfile
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from multiprocessing.connection import Connection
 from types import FrameType
 
 import uvicorn
+from threadpoolctl import threadpool_limits
 
-from chemoserve import demo
+from chemoserve import demo, logs
 from chemoserve.api.access import Gate, admin_key
 from chemoserve.api.app import build_app
+from chemoserve.api.metrics import SHARED_FOLDER
 from chemoserve.errors import ServiceError
+from chemoserve.processes import Child, kept_running
 from chemoserve.service import Service
 from chemoserve.settings import Settings
 from chemoserve.training.crew import crew
 from chemoserve.training.queue import prepare_database
 
 _SHUTDOWN_SECONDS = 8  # for requests under way; Docker waits 10
+# Each time the event loop has waited for a socket, it waits this long for a thread that is busy in Python.
+_SWITCH_SECONDS = 0.0002
+_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, stopping: threading.Event) -> None:
+    def __init__(self, service: Service) -> None:
+        config = uvicorn.Config(
+            build_app(service, Gate(admin_key(service.settings), service.store.keys)),
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            ws="none",
+            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        )
         super().__init__(config)
-        self._stopping = stopping
+        self._service = service
+        for stop_signal in _STOP_SIGNALS:  # uvicorn raises them again once it has stopped
+            signal.signal(stop_signal, self.handle_exit)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        self._stopping.set()  # ends the requests that only wait
+        self._service.stopping.set()  # ends the requests that only wait
         super().handle_exit(sig, frame)
+
+    def answer(self, listener: socket.socket) -> None:
+        self._service.prediction_log.start()
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        threadpool_limits(1)  # a row is too short to share out, and idle BLAS threads spin
+        gc.freeze()  # a full collection would otherwise stall requests to go through every module
+        self.run([listener])
+        logs.flush()
 
 
 def serve(settings: Settings) -> None:
@@ -35,20 +66,7 @@ def serve(settings: Settings) -> None:
         demo.require_extra()
     with _listen(settings) as listener, closing(Service(settings)) as service:
         prepare_database(settings, service.store.database)
-        app = build_app(service, Gate(admin_key(settings), service.store.keys))
-        service.prediction_log.start()
-        config = uvicorn.Config(
-            app,
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,
-            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
-        )
-        server = _Server(config, service.stopping)
-        for stop_signal in signal.SIGINT, signal.SIGTERM:  # uvicorn raises them again once it has stopped
-            signal.signal(stop_signal, server.handle_exit)
-
+        server = _Server(service)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         key = "CHEMOSERVE_ADMIN_KEY" if settings.admin_key else settings.data_dir / "admin.key"
@@ -56,7 +74,28 @@ def serve(settings: Settings) -> None:
         with crew(settings, service.store.heartbeats):
             if settings.demo:
                 threading.Thread(target=demo.run, args=(service, url), daemon=True).start()
-            server.run([listener])
+            if settings.processes == 1:
+                server.answer(listener)
+                return
+            with _api_processes(settings, listener):
+                service.stopping.wait()
+
+
+@contextmanager
+def _api_processes(settings: Settings, listener: socket.socket) -> Iterator[None]:
+    def start(_: str) -> Child:
+        return Child("chemoserve.server:answer_for_parent", settings, listener)
+
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ[SHARED_FOLDER] = folder
+        with kept_running("API process", settings.processes, start, _SHUTDOWN_SECONDS + 1):
+            yield
+
+
+def answer_for_parent(pipe: Connection, settings: Settings, listener: socket.socket) -> None:
+    logs.configure()
+    with closing(Service(settings)) as service:
+        _Server(service).answer(listener)
 
 
 def _listen(settings: Settings) -> socket.socket:

@@ -16,6 +16,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
+    processes: int = Field(1, ge=1)
     workers: int = Field(1, ge=0)
     demo: bool = False
     data_dir: Path = Path("chemoserve-data")

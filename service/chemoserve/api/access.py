@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from anyio.to_thread import run_sync
 from fastapi import Request
 
+from chemoserve.api.bodies import header
 from chemoserve.errors import ForbiddenError, UnauthenticatedError
 from chemoserve.serving.catalogue import FRESH_SECONDS
 from chemoserve.settings import Settings
@@ -50,9 +51,13 @@ class Gate:
         """A look-up under way fills the old cache."""
         self._cache = _KeyCache()
 
-    async def admit(self, request: Request) -> Caller:
-        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-        secret = (secret if scheme.lower() == "bearer" else request.headers.get("x-api-key", "")).strip()
+    async def admit(self, request: Request, role: Role) -> None:
+        request.scope["caller"] = caller = await self._identify(request)
+        caller.require(role)
+
+    async def _identify(self, request: Request) -> Caller:
+        scheme, _, secret = (header(request, "authorization") or "").partition(" ")
+        secret = (secret if scheme.lower() == "bearer" else header(request, "x-api-key") or "").strip()
         if not secret:
             raise UnauthenticatedError("send a key, as `Authorization: Bearer KEY` or `X-API-Key: KEY`")
         presented, cache = digest(secret.encode("latin-1")), self._cache

@@ -1,15 +1,19 @@
 """The application, built from the service that it is handed."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
 from pydantic.json_schema import models_json_schema
+from starlette.types import ASGIApp
 
-from chemoserve.api import jobs, models, operations, predictions, problems, records, uploads
+from chemoserve.api import inference, jobs, models, operations, predictions, problems, records, uploads
 from chemoserve.api.access import Gate
 from chemoserve.api.metrics import Metrics
 from chemoserve.api.observer import Observer
+from chemoserve.api.recorder import Recorder
 from chemoserve.api.routes import Routes
 from chemoserve.service import Service
 
@@ -21,10 +25,17 @@ _SECURITY = {
 
 class _App(FastAPI):
     routes_declared: Routes
+    observed: Callable[[ASGIApp], ASGIApp]
+
+    def build_middleware_stack(self) -> ASGIApp:
+        """In the place of FastAPI's layers of error handling, which the observer does for every route."""
+        return self.observed(self.routes_declared.dispatcher(AsyncExitStackMiddleware(self.router)))
 
     def openapi(self) -> dict[str, Any]:
         description = super().openapi()
-        own = [(body, "validation") for body in (*self.routes_declared.bodies, problems.Problem)]
+        own = [
+            (body, "validation") for body in (*self.routes_declared.bodies, problems.Problem, problems.InferenceError)
+        ]
         schemas = models_json_schema(own, ref_template="#/components/schemas/{model}")[1]["$defs"]  # type: ignore[arg-type]
         description["components"] = {
             "schemas": dict(sorted((description["components"]["schemas"] | schemas).items())),
@@ -45,11 +56,12 @@ def build_app(service: Service, gate: Gate) -> FastAPI:
     )
     app.routes_declared = route = Routes(app, gate)
     metrics = Metrics(service.store)
-    predictions.add_routes(route, service, metrics)  # the busiest routes are matched first
+    recorder = Recorder(service.prediction_log, metrics)
+    predictions.add_routes(route, service, recorder)  # the busiest routes are matched first
+    inference.add_routes(route, service, recorder)
     for part in jobs, models, uploads:
         part.add_routes(route, service)
     records.add_routes(route, service, gate)
     operations.add_routes(route, service, metrics)
-    problems.install(app)
-    app.add_middleware(Observer, metrics, service.settings.log_requests)
+    app.observed = lambda inner: Observer(inner, metrics, service.settings.log_requests)
     return app

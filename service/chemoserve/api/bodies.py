@@ -4,55 +4,76 @@ from collections.abc import AsyncGenerator
 from typing import Any, TypeVar
 
 import orjson
+from anyio.lowlevel import checkpoint
 from anyio.to_thread import run_sync
 from fastapi import Request, Response
 from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
 
 from chemoserve.errors import MalformedError, TooLargeError, UnsupportedMediaError
-from chemoserve.formats import json
+from chemoserve.formats import json, tensors
+from chemoserve.formats.json import Bytes
 from chemoserve.formats.text import expand
 from chemosolve.errors import DataError
 
 Body = TypeVar("Body", bound=BaseModel)
-
 SMALL_BODY = 100_000
+_COMPRESSIONS = ("gzip", "deflate")
 
 
-async def stream(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
+def header(request: Request, name: str) -> str | None:
+    """By its lower-case name. Starlette's own look-up searches through them all each time."""
+    value: bytes | None = request.scope["headers_by_name"].get(name.encode())
+    return None if value is None else value.decode("latin-1")
+
+
+async def read(request: Request, limit: int) -> Bytes:
     def check(size: int) -> None:
         if size > limit:
             raise TooLargeError(f"the body is larger than the limit of {limit:,} bytes")
 
-    check(int(request.headers.get("content-length", 0)))
-    size = 0
-    encoding = request.headers.get("content-encoding", "identity").lower()
-    if encoding not in ("identity", "gzip"):
-        raise UnsupportedMediaError("Content-Encoding: only gzip is supported")
-    chunks = []
-    async for chunk in request.stream():
-        check(size := size + len(chunk))
-        if encoding == "gzip":
-            chunks.append(chunk)
-        else:
-            yield chunk
-    if chunks:
-        try:
-            yield await run_sync(expand, b"".join(chunks), limit)
-        except (DataError, TooLargeError) as error:
-            raise (TooLargeError if isinstance(error, TooLargeError) else MalformedError)(f"body: {error}") from None
-        yield b""  # as Starlette's own stream ends
+    check(int(header(request, "content-length") or 0))
+    encoding = (header(request, "content-encoding") or "identity").lower()
+    if encoding != "identity" and encoding not in _COMPRESSIONS:
+        raise UnsupportedMediaError("Content-Encoding: only gzip and deflate are supported")
+    body, more = bytearray(), True
+    while more:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        body += message.get("body", b"")
+        more = message.get("more_body", False)
+        check(len(body))
+    try:
+        return body if encoding == "identity" else await run_sync(expand, body, limit)
+    except (DataError, TooLargeError) as error:
+        raise (TooLargeError if isinstance(error, TooLargeError) else MalformedError)(f"body: {error}") from None
 
 
-async def read(request: Request, limit: int) -> bytes:
-    return b"".join([chunk async for chunk in stream(request, limit)])
+async def in_pieces(body: Bytes) -> AsyncGenerator[bytes, None]:
+    """As Starlette's parsers take it, with a turn for other requests after each piece."""
+    for start in range(0, len(body), SMALL_BODY):
+        yield bytes(body[start : start + SMALL_BODY])
+        await checkpoint()
+    yield b""
 
 
-def parse(schema: type[Body], body: bytes) -> Body:
-    return schema.model_validate(json.decode(body))
+def parse(schema: type[Body], request: Request, body: Bytes) -> Body:
+    """JSON, which the bytes of its one table may follow."""
+    text, binary = tensors.split(body, header(request, tensors.HEADER))
+    parsed = schema.model_validate(json.decode(text), context=(context := {"binary": binary}))
+    if context.get("binary"):
+        raise DataError(f"body: {len(binary)} bytes follow the JSON, but no table in it is a tensor")
+    return parsed
+
+
+def encode(content: Any) -> bytes:
+    return orjson.dumps(content, default=_plain, option=orjson.OPT_UTC_Z | orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _plain(record: BaseModel) -> Any:
+    return record.model_dump(exclude_none=True)
 
 
 def reply(content: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    encoded = orjson.dumps(
-        content, default=lambda record: record.model_dump(exclude_none=True), option=orjson.OPT_UTC_Z
-    )
-    return Response(encoded, status, headers, "application/json")
+    return Response(encode(content), status, headers, "application/json")

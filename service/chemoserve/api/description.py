@@ -1,10 +1,13 @@
-"""Prints the API description: python -m chemoserve.api.description > openapi/openapi.json"""
+"""Writes the API description into a folder: python -m chemoserve.api.description openapi"""
 
 import json
+import sys
+from pathlib import Path
 from typing import Any
 
 from chemoserve.api.access import Gate
 from chemoserve.api.app import build_app
+from chemoserve.api.openapi_3_0 import downgraded
 from chemoserve.service import Service
 from chemoserve.settings import Settings
 
@@ -15,4 +18,5 @@ def describe() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(describe(), indent=2))
+    for name, description in ("openapi.json", describe()), ("openapi-3.0.json", downgraded(describe())):
+        Path(sys.argv[1], name).write_text(json.dumps(description, indent=2) + "\n")

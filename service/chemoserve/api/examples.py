@@ -30,6 +30,9 @@ EXAMPLES: dict[str, Any] = {
     },
     "PredictionRequest": _NEW,
     "EvaluationRequest": {**_NEW, "labels": ["Korea"]},
+    "InferenceRequest": {
+        "inputs": [{"name": "spectra", "datatype": "FP64", "shape": [1, 6], "data": _spectrum(1002, 20)}]
+    },
     "KeyRequest": {"name": "lims", "role": "predict"},
     "AliasRequest": {"version": 1},
 }

@@ -11,7 +11,7 @@ from fastapi import Header, Query, Request, Response
 from chemoserve.api import bodies
 from chemoserve.api.models import Ref
 from chemoserve.api.paging import After, Limit, next_after
-from chemoserve.api.routes import Routes
+from chemoserve.api.routes import BINARY, Routes
 from chemoserve.api.schemas import SLUG, JobPage, JobRequest
 from chemoserve.api.uploads import JobForm, is_form, read_form
 from chemoserve.service import Service
@@ -45,6 +45,7 @@ def add_routes(route: Routes, service: Service) -> None:
         tag="jobs",
         body=JobRequest,
         form=JobForm,
+        takes=BINARY,
         fails=(429,),
         status_code=202,
         response_model=Job,
@@ -57,7 +58,7 @@ def add_routes(route: Routes, service: Service) -> None:
             asked, uploads = await read_form(request, JobForm, limit)
             samples, notes = await run_sync(partial(uploads.samples, service.file_readers, labelled=True))
         else:
-            asked = await run_sync(bodies.parse, JobRequest, await bodies.read(request, limit))
+            asked = await run_sync(bodies.parse, JobRequest, request, await bodies.read(request, limit))
             samples, notes = await run_sync(asked.data.samples), []
         if asked.promote:
             caller.require("admin", "promote: true")

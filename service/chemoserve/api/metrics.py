@@ -1,33 +1,49 @@
-"""Prometheus metrics of one API process, and of the queue that all of them share."""
+"""Prometheus metrics of the API, and of the queue that every process shares."""
 
-from contextlib import suppress
+import os
+from collections.abc import Iterator
+from functools import cache
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
+from prometheus_client.metrics_core import GaugeMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
 
 from chemoserve.errors import StorageError
 from chemoserve.store.store import Store
 
+SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"  # where the processes behind one port add up their counts
 _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60)
+
+
+class _Queue(Collector):
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def collect(self) -> Iterator[Metric]:
+        answers = True
+        try:
+            jobs = GaugeMetricFamily("chemoserve_jobs", "Jobs on record.", labels=["status"])
+            for status, count in self._store.jobs.counts().items():
+                jobs.add_metric([status], count)
+            yield jobs
+            yield GaugeMetricFamily("chemoserve_workers", "Live workers.", len(self._store.heartbeats.alive()))
+        except StorageError:
+            answers = False
+        yield GaugeMetricFamily("chemoserve_database_up", "Whether the database answers.", answers)
 
 
 class Metrics:
     def __init__(self, store: Store) -> None:
-        self._store, self._registry = store, (registry := CollectorRegistry())
-        ProcessCollector(registry=registry)
-        self.requests = Histogram(
-            "chemoserve_request_seconds", "Time to answer.", ["route", "status"], buckets=_BUCKETS, registry=registry
+        self._registry = registry = CollectorRegistry()
+        registry.register(_Queue(store))
+        own = None if SHARED_FOLDER in os.environ else registry
+        (ProcessCollector if own else MultiProcessCollector)(registry=registry)
+        requests = Histogram(
+            "chemoserve_request_seconds", "Time to answer.", ["route", "status"], buckets=_BUCKETS, registry=own
         )
-        self.results = Counter("chemoserve_results", "Rows answered.", ["model", "status"], registry=registry)
-        self._jobs = Gauge("chemoserve_jobs", "Jobs on record.", ["status"], registry=registry)
-        self._workers = Gauge("chemoserve_workers", "Live workers.", registry=registry)
-        self._database = Gauge("chemoserve_database_up", "Whether the database answers.", registry=registry)
+        results = Counter("chemoserve_results", "Rows answered.", ["model", "status"], registry=own)
+        self.requests, self.results = cache(requests.labels), cache(results.labels)
 
     def render(self) -> bytes:
-        answered = False
-        with suppress(StorageError):
-            for status, count in self._store.jobs.counts().items():
-                self._jobs.labels(status).set(count)
-            self._workers.set(len(self._store.heartbeats.alive()))
-            answered = True
-        self._database.set(answered)
         return generate_latest(self._registry)

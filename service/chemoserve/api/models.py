@@ -8,13 +8,11 @@ from fastapi import Path, Request, Response
 from chemoserve.api import bodies
 from chemoserve.api.examples import MODEL
 from chemoserve.api.paging import After, Limit, next_after
-from chemoserve.api.routes import Routes
+from chemoserve.api.routes import BINARY, Routes
 from chemoserve.api.schemas import SLUG, Alias, AliasRequest, ModelCard, ModelPage
 from chemoserve.service import Service
 from chemoserve.store.registry import LATEST, PRODUCTION
 from chemosolve.errors import DataError
-
-_BUNDLE = "application/octet-stream"
 
 Ref = Annotated[
     str,
@@ -39,7 +37,7 @@ def add_routes(route: Routes, service: Service) -> None:
     @route("PUT", "/v1/models/{name}/aliases/{alias}", "admin", tag="models", body=AliasRequest, fails=(404,))
     async def set_alias(request: Request, name: Name, alias: AliasName) -> Alias:
         """Point an alias at a version. A bare model name means the alias `production`."""
-        version = bodies.parse(AliasRequest, await bodies.read(request, bodies.SMALL_BODY)).version
+        version = bodies.parse(AliasRequest, request, await bodies.read(request, bodies.SMALL_BODY)).version
         if alias == LATEST:
             raise DataError("alias: `latest` always means the newest version, and cannot be set")
         await run_sync(registry.set_alias, name, alias, version, request.scope["caller"].name)
@@ -65,19 +63,17 @@ def add_routes(route: Routes, service: Service) -> None:
     def restore(request: Request, ref: Ref) -> Response:
         return set_archived(request, ref, False)
 
-    @route(
-        "GET", "/v1/models/{ref}/bundle", "train", tag="models", fails=(404,), gives=_BUNDLE, response_class=Response
-    )
+    @route("GET", "/v1/models/{ref}/bundle", "train", tag="models", fails=(404,), gives=BINARY, response_class=Response)
     def export_bundle(ref: Ref) -> Response:
         """The version as a file for another site. It holds no pickle."""
-        return Response(service.bundles.export(ref), media_type=_BUNDLE)
+        return Response(service.bundles.export(ref), media_type=BINARY)
 
     @route(
         "POST",
         "/v1/models/{name}/versions",
         "admin",
         tag="models",
-        takes=_BUNDLE,
+        takes=BINARY,
         status_code=201,
         response_model=ModelCard,
     )
@@ -85,7 +81,7 @@ def add_routes(route: Routes, service: Service) -> None:
         """Add a bundle as the model's next version."""
         limit, actor = service.settings.max_prediction_bytes, request.scope["caller"].name
         version = await run_sync(
-            service.bundles.take_in, name, await bodies.read(request, limit), promote, actor, limit
+            service.bundles.take_in, name, bytes(await bodies.read(request, limit)), promote, actor, limit
         )
         service.catalogue.forget_references()
         return bodies.reply(await run_sync(registry.card, f"{name}@{version}"), 201)

@@ -1,4 +1,4 @@
-"""The one middleware: it gives each request an id, logs and times it, and turns the unforeseen into a problem."""
+"""The one middleware: it gives each request an id, logs and times it, and turns a failure into a problem."""
 
 import logging
 import os
@@ -7,10 +7,12 @@ import time
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from chemoserve import logs
 from chemoserve.api.metrics import Metrics
-from chemoserve.api.problems import problem
+from chemoserve.api.problems import explain, problem
 
-_PROBES = ("health", "readiness", "read_metrics")
+_PROBES = ("health", "readiness", "read_metrics", "server_live", "server_ready")
+
 _log = logging.getLogger(__name__)
 
 
@@ -21,8 +23,10 @@ class Observer:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        scope["request_id"] = request_id = os.urandom(12).hex()
         status, started = None, time.perf_counter()
+        # Ids begin with the time, so that the log's index of them only ever grows at its end.
+        scope["request_id"] = request_id = f"{time.time_ns() // 10**6:012x}{os.urandom(8).hex()}"
+        scope["headers_by_name"] = dict(scope["headers"])
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
@@ -35,19 +39,18 @@ class Observer:
             await self._app(scope, receive, send_with_id)
         except ClientDisconnect:
             pass
-        except Exception:
-            _log.exception("a request failed", extra={"fields": {"request_id": request_id}})
+        except Exception as error:
+            if (reply := explain(scope, error)) is None:
+                _log.exception("a request failed", extra={"fields": {"request_id": request_id}})
+                reply = problem(scope, 500, "the service failed; its log has the request id")
             if status is None:
-                await problem(scope, 500, "the service failed; its log has the request id")(
-                    scope, receive, send_with_id
-                )
+                await reply(scope, receive, send_with_id)
         return self._observe(scope, status, time.perf_counter() - started)
 
     def _observe(self, scope: Scope, status: int | None, seconds: float) -> None:
         """Routes are named by their templates, so nothing that a caller typed gets into a log or a label."""
         route = getattr(scope.get("route"), "name", "unmatched")
-        self._metrics.requests.labels(route, status or "abandoned").observe(seconds)
+        self._metrics.requests(route, status or "abandoned").observe(seconds)
         if self._log_requests and not (route in _PROBES and status == 200):
             key = getattr(scope.get("caller"), "name", None)
-            fields = {"request_id": scope["request_id"], "route": route, "status": status, "key": key}
-            _log.info("request", extra={"fields": fields | {"seconds": round(seconds, 6)}})
+            logs.often("request", request_id=scope["request_id"], route=route, status=status, key=key, seconds=seconds)

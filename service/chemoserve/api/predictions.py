@@ -1,41 +1,26 @@
 """The routes that apply a model."""
 
-import hashlib
 import math
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from fastapi import Request, Response
 
 from chemoserve.api import bodies
-from chemoserve.api.metrics import Metrics
 from chemoserve.api.models import Ref
-from chemoserve.api.routes import Endpoint, Routes
+from chemoserve.api.recorder import Recorder
+from chemoserve.api.routes import BINARY, Endpoint, Routes
 from chemoserve.api.schemas import EvaluationReply, EvaluationRequest, PredictionReply, PredictionRequest
 from chemoserve.api.uploads import PredictionForm, is_form, read_form
 from chemoserve.formats.export import to_csv
 from chemoserve.service import Service
 from chemoserve.serving.catalogue import Served
-from chemoserve.store.prediction_log import Occasion
-from chemoserve.store.registry import Version
-from chemoserve.store.tables import now
+from chemoserve.store.prediction_log import input_digest
 from chemosolve.model import evaluation
-from chemosolve.model.fitted import Prediction
 from chemosolve.samples import Samples
 
 
-def add_routes(route: Routes, service: Service, metrics: Metrics) -> None:
-    def record(request: Request, version: Version, inputs: list[bytes], found: Prediction) -> None:
-        digest, scope = hashlib.sha256(), request.scope
-        for content in inputs:
-            digest.update(content)
-        identity = version.name, version.version, version.model_digest
-        occasion = Occasion(now(), scope["caller"].name, scope["request_id"], *identity, digest.hexdigest())
-        service.prediction_log.add(occasion, found.results + (found.samples or []))
-        for status, count in Counter(result.status for result in found.results).items():
-            metrics.results.labels(version.name, status).inc(count)
-
+def add_routes(route: Routes, service: Service, record: Recorder) -> None:
     async def answer(request: Request, ref: str, *, project: bool = False, evaluating: bool = False) -> Response:
         limit = service.settings.max_prediction_bytes
         form = await read_form(request, PredictionForm, limit) if is_form(request) else None
@@ -45,14 +30,14 @@ def add_routes(route: Routes, service: Service, metrics: Metrics) -> None:
             if form:
                 samples, notes = form[1].samples(service.file_readers, labelled=evaluating, reader=served.model.reader)
                 return samples, form[0].explain, notes
-            asked = bodies.parse(EvaluationRequest, body) if evaluating else bodies.parse(PredictionRequest, body)
+            asked: Any = bodies.parse(EvaluationRequest if evaluating else PredictionRequest, request, body)
             return asked.samples(), asked.explain, []
 
         def work(served: Served) -> Response:
             (samples, explain, notes), version, rule = decode(served), served.version, served.model.rule
             found = service.predictor.predict(served, samples, project=project, explain=explain)
             validation = evaluation.evaluate(rule, found.results, samples) if evaluating else None
-            record(request, version, [content for _, content in form[1].files] if form else [body], found)
+            record(request, version, input_digest(form[1].files if form else samples), found)
             source: dict[str, Any] = {
                 "model": version.name,
                 "version": version.version,
@@ -60,7 +45,7 @@ def add_routes(route: Routes, service: Service, metrics: Metrics) -> None:
                 "request_id": request.scope["request_id"],
                 "confidence": rule.confidence,
             }
-            if request.headers.get("accept", "").startswith("text/csv"):
+            if (bodies.header(request, "accept") or "").startswith("text/csv"):
                 return Response(to_csv(rule, found.results, found.samples, source), media_type="text/csv")
             reply = PredictionReply(**source, results=found.results, samples=found.samples, notes=notes)
             if validation is not None:
@@ -79,7 +64,9 @@ def add_routes(route: Routes, service: Service, metrics: Metrics) -> None:
             tag="predictions",
             body=body,
             form=PredictionForm,
+            takes=BINARY,
             gives="text/csv",
+            direct=True,
             fails=(404,),
             response_model=reply,
         )

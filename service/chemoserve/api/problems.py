@@ -1,11 +1,11 @@
-"""Every failure as an RFC 9457 problem."""
+"""Every failure as an RFC 9457 problem or, under /v2, as the Open Inference Protocol's error."""
 
 import json
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
@@ -25,8 +25,6 @@ _STATUSES: dict[type[Exception], int] = {
     errors.TooLargeError: 413,
     errors.UnsupportedMediaError: 415,
     DataError: 422,
-    ValidationError: 422,
-    RequestValidationError: 422,
     errors.BusyError: 429,
     errors.UnusableVersionError: 503,
     errors.StorageError: 503,
@@ -48,8 +46,18 @@ class Problem(Record):
     request_id: str
 
 
-def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+class InferenceError(Record):
+    error: str
+    """The field and the cause."""
+
+
+def _speaks_v2(path: str) -> bool:
+    return path.split("/")[:2] == ["", "v2"]
+
+
+def documented(path: str, statuses: Sequence[int]) -> dict[int | str, dict[str, Any]]:
+    media_type, body = ("application/json", InferenceError) if _speaks_v2(path) else (MEDIA_TYPE, Problem)
+    content = {media_type: {"schema": {"$ref": f"#/components/schemas/{body.__name__}"}}}
     return {
         status: {"description": HTTPStatus(status).name.replace("_", " ").capitalize(), "content": content}
         for status in statuses
@@ -57,21 +65,22 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def problem(scope: Mapping[str, Any], status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    if _speaks_v2(scope["path"]):
+        status = 400 if status == 422 else status
+        return Response(json.dumps({"error": detail}), status, headers or _HEADERS.get(status), "application/json")
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
     content = json.dumps(body | {"request_id": scope["request_id"]})  # as ASCII, whatever the detail quotes
     return Response(content, status, headers or _HEADERS.get(status), MEDIA_TYPE)
 
 
-def install(app: FastAPI) -> None:
-    async def handle(request: Request, error: Exception) -> Response:
-        if isinstance(error, HTTPException):
-            return problem(request.scope, error.status_code, error.detail, error.headers)
-        status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
-        invalid = isinstance(error, ValidationError | RequestValidationError)
-        return problem(request.scope, status, _describe(error.errors()) if invalid else str(error))  # type: ignore[attr-defined]
-
-    for kind in (*_STATUSES, HTTPException):
-        app.add_exception_handler(kind, handle)
+def explain(scope: Mapping[str, Any], error: Exception) -> Response | None:
+    """The reply to a failure that is foreseen."""
+    if isinstance(error, HTTPException):
+        return problem(scope, error.status_code, error.detail, error.headers)
+    if isinstance(error, ValidationError | RequestValidationError):
+        return problem(scope, 422, _describe(error.errors()))
+    status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), None)
+    return None if status is None else problem(scope, status, str(error))
 
 
 def _describe(faults: Sequence[Mapping[str, Any]]) -> str:

@@ -52,7 +52,7 @@ def add_routes(route: Routes, service: Service, gate: Gate) -> None:
 
     @route("POST", "/v1/keys", "admin", tag="keys", body=KeyRequest, fails=(409,), status_code=201)
     async def create_key(request: Request) -> NewKey:
-        asked = bodies.parse(KeyRequest, await bodies.read(request, bodies.SMALL_BODY))
+        asked = bodies.parse(KeyRequest, request, await bodies.read(request, bodies.SMALL_BODY))
         secret = await run_sync(store.keys.create, asked.name, asked.role, request.scope["caller"].name)
         gate.forget_keys()
         return NewKey(name=asked.name, role=asked.role, key=secret)
@@ -84,10 +84,6 @@ def add_routes(route: Routes, service: Service, gate: Gate) -> None:
     ) -> PredictionPage:
         """Newest first. An admin sees those of every key; any other key, its own."""
         caller = request.scope["caller"]
-        filters = {
-            "sample_id": sample_id,
-            "request_id": request_id,
-            "key": None if caller.role == "admin" else caller.name,
-        }
-        page = service.prediction_log.search(filters, after, limit)
+        filters = {"request_id": request_id, "key": None if caller.role == "admin" else caller.name}
+        page = service.prediction_log.search(sample_id, filters, after, limit)
         return PredictionPage(page, next_after([entry.number for entry in page], limit))

@@ -1,11 +1,12 @@
 """Declaring a route: the role it needs, the body it takes, and how it can fail."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from chemoserve.api.access import Gate
 from chemoserve.api.examples import EXAMPLES
@@ -13,13 +14,14 @@ from chemoserve.api.problems import documented
 from chemoserve.store.keys import Role
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
-Handler = Callable[[Request], Awaitable[Response]]
+BINARY = "application/octet-stream"
 
 
 class Routes:
     def __init__(self, app: FastAPI, gate: Gate) -> None:
         self._app, self._gate = app, gate
         self.bodies: list[type[BaseModel]] = []  # routes decode these themselves; the API description needs them
+        self._direct: list[tuple[APIRoute, Role]] = []
 
     def __call__(
         self,
@@ -33,8 +35,10 @@ class Routes:
         takes: str | None = None,
         gives: str | None = None,
         fails: tuple[int, ...] = (),
+        direct: bool = False,
         **options: Any,
     ) -> Callable[[Endpoint], Endpoint]:
+        """A `direct` route takes the request and the parts of its path as they are, and returns a Response."""
         extra: dict[str, Any] = {}
         if role is not None:
             extra |= {"security": [{"bearer": []}, {"apiKey": []}], "x-role": role}
@@ -49,7 +53,7 @@ class Routes:
         if content:
             extra["requestBody"] = {"required": True, "content": content}
             fails += (400, 413, 415)
-        responses = documented(*sorted(fails))
+        responses = documented(path, sorted(fails))
         if gives is not None:
             responses[200] = {"content": {gives: {"schema": {"type": "string"}}}}
 
@@ -65,9 +69,27 @@ class Routes:
                 route_class_override=self._guarded(role) if role else None,
                 **options,
             )
+            if direct:
+                added = self._app.router.routes[-1]
+                assert role is not None and isinstance(added, APIRoute)
+                self._direct.append((added, role))
             return endpoint
 
         return register
+
+    def dispatcher(self, router: ASGIApp) -> ASGIApp:
+        """Calls the direct routes itself: FastAPI's general way to an endpoint costs more than a prediction."""
+
+        async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+            for route, role in self._direct:
+                if {scope.get("method")} == route.methods and (match := route.path_regex.match(scope["path"])):
+                    scope["route"], request = route, Request(scope, receive)
+                    await self._gate.admit(request, role)
+                    response: Response = await route.endpoint(request, **match.groupdict())
+                    return await response(scope, receive, send)
+            return await router(scope, receive, send)
+
+        return dispatch
 
     def _reference(self, body: type[BaseModel]) -> dict[str, str]:
         self.bodies.append(body)
@@ -81,8 +103,7 @@ class Routes:
                 handle = super().get_route_handler()
 
                 async def admit_and_handle(request: Request) -> Response:
-                    request.scope["caller"] = caller = await gate.admit(request)
-                    caller.require(role)
+                    await gate.admit(request, role)
                     return await handle(request)
 
                 return admit_and_handle

@@ -5,10 +5,12 @@ from datetime import datetime
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, GetPydanticSchema, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, Field, GetPydanticSchema, ValidationInfo, WithJsonSchema, model_validator
 from pydantic_core import PydanticCustomError, core_schema
 
+from chemoserve.formats import tensors
 from chemoserve.formats.json import Rows
+from chemoserve.limits import MAX_VALUES
 from chemoserve.store.jobs import Job
 from chemoserve.store.registry import ModelSummary
 from chemosolve.errors import DataError
@@ -21,7 +23,7 @@ from chemosolve.training.options import Options
 
 SLUG = r"^[a-z0-9][a-z0-9_-]{0,63}$"
 _NUMBERS = {"type": "array", "items": {"type": "number"}}
-_LONGEST_TEXT = 500
+LONGEST_TEXT = 500
 
 
 def _checked_by(check: Any, message: str) -> GetPydanticSchema:
@@ -41,16 +43,33 @@ Slug = Annotated[
         "must be a plain slug: up to 64 lower-case letters, digits, - and _, starting with a letter or digit",
     ),
 ]
-Text = Annotated[str, Field(max_length=_LONGEST_TEXT)]
+Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 Label = Annotated[
     Text | int,
-    _checked_by(None, f"must be an integer, or a string of up to {_LONGEST_TEXT} characters"),
+    _checked_by(None, f"must be an integer, or a string of up to {LONGEST_TEXT} characters"),
 ]
 Number = Annotated[float, Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
 Value = Annotated[Number | list[Number], _checked_by(None, "must be a finite number, or a list of them")]
+
+
+class Tensor(Record):
+    """Stands for a table whose bytes follow the JSON."""
+
+    datatype: str
+    shape: list[Annotated[int, Field(ge=1, le=MAX_VALUES)]] = Field(min_length=2, max_length=2)
+
+
+def _with_its_bytes(table: Any, info: ValidationInfo) -> Any:
+    if not (isinstance(table, dict) and info.context and (binary := info.context.pop("binary", None))):
+        return table
+    tensor = Tensor.model_validate(table)
+    return Rows(tensors.numbers("the tensor", tensor.datatype, tensor.shape, binary), {})
+
+
 Table = Annotated[
     Rows,
     _checked_by(core_schema.is_instance_schema(Rows), "must be a list of rows, each a list of numbers"),
+    BeforeValidator(_with_its_bytes),
     WithJsonSchema({"type": "array", "items": _NUMBERS, "minItems": 1}),
 ]
 Axis = Annotated[
@@ -142,7 +161,7 @@ class JobRequest(Record):
     model: Slug
     method: Method
     data: Labelled
-    options: Options = Options()
+    options: Options = Field(default_factory=Options)
     promote: bool | None = None
     """Make the new version the one in production; admins only. Left out, only a first version is."""
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from anyio.to_thread import run_sync
 from fastapi import Request, Response
-from pydantic import Json
+from pydantic import Field, Json
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
@@ -37,7 +37,7 @@ class JobForm(ReadingOptions):
     model: Slug
     method: Method | None = None
     """By default fllr for spectra with labels, and msr for everything else."""
-    options: Json[Options] = Options()
+    options: Json[Options] = Field(default_factory=Options)
     """As JSON."""
     promote: bool | None = None
     webhook: Text | None = None
@@ -69,11 +69,11 @@ class Understood:
 
 
 def is_form(request: Request) -> bool:
-    return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+    return (bodies.header(request, "content-type") or "").lower().startswith("multipart/form-data")
 
 
 async def read_form(request: Request, schema: type[Form], limit: int) -> tuple[Form, Uploads]:
-    parser = MultiPartParser(request.headers, bodies.stream(request, limit), max_files=MAX_FILES)
+    parser = MultiPartParser(request.headers, bodies.in_pieces(await bodies.read(request, limit)), max_files=MAX_FILES)
     try:
         form = await parser.parse()
     except (MultiPartException, ValueError) as error:

@@ -35,6 +35,7 @@ def _running(**given: Any) -> Iterator["Settings"]:
 @click.command()
 @click.option("--host", help="Address to listen on.  [default: 127.0.0.1]")
 @click.option("--port", type=int, help="Port to listen on.  [default: 8000]")
+@click.option("--processes", type=int, help="API processes on that port.  [default: 1]")
 @click.option("--workers", type=int, help="Training workers to start; 0 for none.  [default: 1]")
 @click.option(
     "--demo",

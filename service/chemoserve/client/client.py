@@ -7,14 +7,13 @@ from typing import Any, Literal, Self, Unpack
 from urllib.parse import quote
 
 from chemoserve.client.errors import JobFailedError
-from chemoserve.client.payloads import Data, Upload, as_json, encode, split_rows
+from chemoserve.client.payloads import Data, Upload, as_json, encode, request_body, split_rows
 from chemoserve.client.progress import progress_bar
 from chemoserve.client.replies import Job, Prediction
 from chemoserve.client.transport import Transport
 
 Action = Literal["predict", "project", "evaluate"]
 
-_JSON = {"Content-Type": "application/json"}
 _ONCE: dict[str, Any] = {"repeatable": False}
 _WAIT_SECONDS = 0.5
 _segment = partial(quote, safe="@")
@@ -67,8 +66,9 @@ class Client:
         else:
             fields = as_json(data)
             method = method or ("fllr" if "spectra" in fields and "values" not in fields else "msr")
-            job = {"model": model, "method": method, "data": fields, "options": options or {}, "promote": promote}
-            body, headers = {"content": encode(job)}, headers | _JSON
+            job = {"model": model, "method": method, "options": options or {}, "promote": promote}
+            body = request_body(fields, lambda data: job | {"data": data})
+            headers |= body.pop("headers")
         submitted = Job.from_json(self._json("POST", "/v1/jobs", headers=headers, **body))
         return self.wait(submitted.id) if wait else submitted
 
@@ -167,7 +167,7 @@ class Client:
     def _body(self, part: Upload | dict[str, Any], explain: bool) -> dict[str, Any]:
         if isinstance(part, Upload):
             return part.as_request(explain=explain)
-        return {"content": encode(part | {"explain": explain}), "headers": _JSON}
+        return request_body(part | {"explain": explain})
 
     def _pages(self, path: str, name: str, params: dict[str, Any]) -> Iterator[dict[str, Any]]:
         while True:

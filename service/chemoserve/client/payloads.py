@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -57,6 +57,20 @@ class Data(TypedDict, total=False):
 def encode(body: Any) -> bytes:
     """NaN becomes null, which the service reports for its row."""
     return orjson.dumps(body, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def request_body(fields: dict[str, Any], around: Callable[[dict[str, Any]], Any] = dict) -> dict[str, Any]:
+    """httpx's arguments for the JSON `around` the samples. An array of numbers follows it in binary."""
+    for name in "spectra", "descriptors":
+        table: Any = fields.get(name)
+        # Only a plain array: the bytes of a masked one would pass its missing values off as numbers.
+        if type(table).__name__ == "ndarray" and table.dtype.kind in "fiu" and table.ndim == 2 and table.size:
+            size = 4 if table.dtype.kind == "f" and table.itemsize <= 4 else 8
+            text = encode(around(fields | {name: {"datatype": f"FP{8 * size}", "shape": table.shape}}))
+            text += b" " * (-len(text) % 8)  # so that the service finds the numbers aligned
+            headers = {"Content-Type": "application/octet-stream", "Inference-Header-Content-Length": str(len(text))}
+            return {"content": b"".join([text, table.astype(f"<f{size}", "C", copy=False).data]), "headers": headers}
+    return {"content": encode(around(fields)), "headers": {"Content-Type": "application/json"}}
 
 
 def _plain(value: Any) -> Any:
@@ -119,8 +133,12 @@ def split_rows(fields: dict[str, Any]) -> tuple[list[dict[str, Any]], list[int] 
         if parts[-1] and len(parts[-1]) + len(rows) > most:
             parts.append([])
         parts[-1] += rows
-    bodies = [fields | {name: [column[row] for row in part] for name, column in columns.items()} for part in parts]
+    bodies = [fields | {name: _taken(column, part) for name, column in columns.items()} for part in parts]
     return bodies, [row for part in parts for row in part]
+
+
+def _taken(column: Any, rows: list[int]) -> Any:
+    return column[rows] if hasattr(column, "dtype") else [column[row] for row in rows]
 
 
 def _length(row: Any) -> int:

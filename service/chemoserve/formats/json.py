@@ -1,20 +1,34 @@
-"""JSON bodies, in which tables of numbers go straight to arrays, without a Python float for each value."""
+"""JSON bodies, whose lists of numbers go straight to arrays, without a Python float for each value.
+
+Those lists are lifted out of the bytes and parsed piece by piece. So a large body needs little memory beside its
+arrays, and never holds the GIL for long. Python's parser reads what is left, and names any fault of syntax.
+"""
 
 import json
+import os
+import re
+import threading
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import simdjson
 
-from chemoserve.errors import MalformedError
-from chemoserve.limits import MAX_ROWS
+from chemoserve.errors import MalformedError, TooLargeError
+from chemoserve.limits import MAX_ROWS, MAX_VALUES
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
 
-MAX_DEPTH = 32
+Bytes = bytes | bytearray
+
+_SPACE = rb"[ \t\r\n]*+"
+# In valid JSON this matches nothing but the end of a key, since a quote inside a string has a backslash before it.
+_LIST_FIELD = re.compile(rb'"(spectra|descriptors|axis|data)"_:_(\[)_(\[)?+_(?!")'.replace(b"_", _SPACE))
+_AFTER_ROW = re.compile(rb"_(?:,_(\[)|\])".replace(b"_", _SPACE))
 _TABLES = ("spectra", "descriptors")
-_DIAGNOSED_BYTES = 100_000_000
+_MARK = os.urandom(12).hex()  # stands in the place of a lifted list; no caller can know it
+_PIECE = 100_000  # bytes, which with their parse stay in the processor's cache
+_MOST_LEFT = 300_000_000  # bytes
 _KINDS = {str: "a string", bool: "a boolean", type(None): "null", list: "a list", dict: "an object"}
 _EMPTY = np.empty(0)
 
@@ -25,104 +39,134 @@ class Rows:
     faults: dict[int, str]
 
 
-def decode(body: bytes) -> Any:
-    """Plain values, except that `spectra` and `descriptors` become Rows, and `axis` an array."""
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.parser: Any = simdjson.Parser()
+
+
+_own = _PerThread()
+
+
+def decode(body: Bytes) -> Any:
+    """Plain values, except that `spectra` and `descriptors` become Rows, and `axis` an array.
+
+    A tensor's `data` becomes one or the other if it holds numbers.
+    """
+    rest, lifted = _lift(body)
     try:
-        document = simdjson.Parser().parse(body)
-    except (ValueError, RuntimeError) as error:
-        document = _parse_leniently(body, error)
-    quick = _Walk(trusting=True)
-    decoded = quick.value(document, None, 0)
-    # simdjson flattens nested lists without a word. Each list has an opening bracket, so if the body has no
-    # more of those than the walk saw, nothing was flattened. Otherwise every value is looked at.
-    if quick.trusted and not _accounts_for_brackets(quick, body):
-        return _Walk(trusting=False).value(document, None, 0)
-    return decoded
+        return _parse(rest, lifted)
+    except MalformedError:
+        return _parse(body, {})  # fails too, and at the fault's true position
 
 
-def _accounts_for_brackets(walk: "_Walk", body: bytes) -> bool:
-    if walk.quoted_brackets and b"\\u" in body:  # an escaped one is in a string, but not in the bytes
-        return False
-    return bool(walk.brackets + walk.quoted_brackets == np.count_nonzero(np.frombuffer(body, np.uint8) == ord("[")))
+def _parse(text: Bytes, lifted: dict[str, Any]) -> Any:
+    def read_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        members: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in members:
+                raise DataError(f"{key}: is given more than once")
+            if type(value) is list:
+                value = _read_list(key, value)
+            members[key] = lifted.get(value, value) if type(value) is str else value
+        return members
 
-
-def _parse_leniently(body: bytes, refusal: Exception) -> Any:
-    """Python's parser says where a fault is, and reads NaN and overflow, whose row can then be named."""
-    if len(body) > _DIAGNOSED_BYTES:
-        raise MalformedError(f"the body is not valid JSON, or holds NaN or Infinity ({str(refusal).split(':')[0]})")
+    if len(text) > _MOST_LEFT:
+        raise TooLargeError(f"the body has more than {_MOST_LEFT:,} bytes that are not well-formed lists of numbers")
     try:
-        document = json.loads(body, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=read_object)
     except DataError:
         raise
     except RecursionError:
-        raise DataError(f"the body is nested more than {MAX_DEPTH} deep") from None
+        raise DataError("the body is nested more than a request can be") from None
     except ValueError as error:
         raise MalformedError(f"the body is not valid JSON: {error}") from None
-    return document
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise DataError(f"{next(key for key in members if keys.count(key) > 1)}: is given more than once")
-    return members
+def _read_list(field: str, items: list[Any]) -> Any:
+    if field == "axis":
+        if isinstance(axis := as_numbers(items), str):
+            raise DataError(f"axis: {axis}")
+        return axis
+    if len(items) > MAX_ROWS:
+        raise DataError(f"{field}: has more than the limit of {MAX_ROWS:,} entries")
+    return _table(len(items), map(as_numbers, items), np.inf) if field in _TABLES else items
 
 
-class _Walk:
-    def __init__(self, trusting: bool) -> None:
-        self._trusting, self.trusted = trusting, False
-        self.brackets = self.quoted_brackets = 0
-
-    def value(self, node: Any, field: str | None, depth: int) -> Any:
-        if isinstance(node, str):
-            self.quoted_brackets += node.count("[")
-            return node
-        if depth > MAX_DEPTH:
-            raise DataError(f"the body is nested more than {MAX_DEPTH} deep")
-        if isinstance(node, simdjson.Object | dict):
-            keys = _without_repeats([(key, None) for key in node])
-            return {key: self.value(node[key], key, depth + 1) for key in keys}
-        if not isinstance(node, simdjson.Array | list):
-            return node
-        if field == "axis":
-            if isinstance(axis := self._numbers(node), str):
-                raise DataError(f"axis: {axis}")
-            return axis
-        self.brackets += 1
-        if len(node) > MAX_ROWS:
-            raise DataError(f"{field}: has {len(node):,} entries; the limit is {MAX_ROWS:,}")
-        return self._table(node) if field in _TABLES else [self.value(item, None, depth + 1) for item in node]
-
-    def _table(self, node: Any) -> Rows:
-        rows, faults = [], {}
-        for index, item in enumerate(node):
-            row = self._numbers(item) if isinstance(item, simdjson.Array | list) else "is not a list of numbers"
-            if isinstance(row, str):
-                faults[index], row = row, _EMPTY
-            rows.append(row)
-        if len(rows) == 1:
-            return Rows(rows[0][None], faults)
-        return Rows(np.array(rows) if len(set(map(len, rows))) == 1 else rows, faults)
-
-    def _numbers(self, node: Any) -> Floats | str:
-        """The values, or what is wrong with them."""
-        self.brackets += 1
-        if isinstance(node, simdjson.Array):
-            if self._trusting or _is_flat(node):
-                try:
-                    numbers = np.frombuffer(node.as_buffer(of_type="d"))
-                    self.trusted = True
-                    return numbers
-                except TypeError:
-                    pass
-            node = node.as_list()
-        for index, item in enumerate(node):
-            if type(item) in _KINDS:
-                return f"the value at index {index} is {_KINDS[type(item)]}, not a number"
-        return np.array([float(str(item)) for item in node])  # by way of text, a huge integer becomes infinity
+def as_numbers(items: Any) -> Floats | str:
+    """The values, or what is wrong with them."""
+    if not isinstance(items, list):
+        return "is not a list of numbers"
+    for index, item in enumerate(items):
+        if type(item) in _KINDS:
+            return f"the value at index {index} is {_KINDS[type(item)]}, not a number"
+    return np.array([float(str(item)) for item in items])  # by way of text, a huge integer becomes infinity
 
 
-def _is_flat(node: simdjson.Array) -> bool:
-    text: Any = node.mini  # bytes, whatever the stubs say
-    return bool(text.count(b"[") == 1)
+def _table(count: int, rows: Any, most_values: float) -> Rows:
+    """Rows go into one array for as long as they are as wide as the first."""
+    table: Any = []
+    faults = {}
+    for index, row in enumerate(rows):
+        if isinstance(row, str):
+            faults[index], row = row, _EMPTY
+        if index == 0:
+            fits = count * len(row) <= min(most_values, MAX_VALUES)
+            table = np.empty((count, len(row))) if fits else [_EMPTY] * count
+        elif isinstance(table, np.ndarray) and len(row) != table.shape[1]:
+            table = [*table[:index], *[_EMPTY] * (count - index)]
+        table[index] = row
+    return Rows(table, faults)
+
+
+def _lift(body: Bytes) -> tuple[Bytes, dict[str, Any]]:
+    """The body with a mark in the place of each list of numbers, and the lists by their marks."""
+    rest, lifted, copied, searched = bytearray(), dict[str, Any](), 0, 0
+    while field := _LIST_FIELD.search(body, searched):
+        value: Any = None
+        try:
+            if field[3] and field[1] != b"axis":
+                value, searched = _lift_rows(body, field.start(3))
+            elif field[1] in (b"axis", b"data"):
+                value = _numbers(body, field.start(2), searched := body.index(b"]", field.start(2)) + 1)
+        except (ValueError, RecursionError):  # nested, or holds a bracket in a string, or is no JSON at all
+            pass
+        if value is None or isinstance(value, str):
+            break  # searching on could take quadratic time
+        mark = f"{_MARK}{len(lifted)}"
+        rest += body[copied : field.start(2)] + f'"{mark}"'.encode()
+        lifted[mark], copied = value, searched
+    return rest + body[copied:] if lifted else body, lifted
+
+
+def _lift_rows(body: Bytes, start: int) -> tuple[Rows, int]:
+    spans: list[tuple[int, int]] = []
+    while start >= 0 and len(spans) <= MAX_ROWS:
+        spans.append((start, end := body.index(b"]", start) + 1))
+        if (following := _AFTER_ROW.match(body, end)) is None:
+            raise ValueError("not a list of rows")
+        start = following.start(1)
+    if len(spans) > MAX_ROWS:
+        raise TooLargeError(f"the body has a table of more than the limit of {MAX_ROWS:,} rows")
+    assert following is not None
+    return _table(len(spans), (_numbers(body, *span) for span in spans), len(body) / 2), following.end()
+
+
+def _numbers(body: Bytes, start: int, end: int) -> Floats | str:
+    """Of a list whose only closing bracket is its last byte: one that opens inside it cannot pass unnoticed."""
+    parser, view = _own.parser, memoryview(body)
+    try:
+        if end - start <= _PIECE:
+            return np.frombuffer(parser.parse(view[start:end]).as_buffer(of_type="d"))
+        pieces, opening = [], start
+        while opening < end - 1:
+            closing = comma if (comma := body.find(b",", opening + _PIECE, end)) >= 0 else end - 1
+            piece = b"".join((b"[", view[opening + 1 : closing], b"]"))
+            pieces.append(np.frombuffer(parser.parse(piece).as_buffer(of_type="d")))
+            opening = closing
+        if all(map(len, pieces)):  # else there are commas with nothing between them
+            return np.concatenate(pieces)
+    except (ValueError, TypeError, RuntimeError):
+        pass
+    if end - start > _MOST_LEFT:
+        raise ValueError("too long to look for its fault")
+    return as_numbers(json.loads(body[start:end]))  # this reads NaN and overflow, whose row can then be named

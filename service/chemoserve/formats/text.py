@@ -17,7 +17,7 @@ def decode(content: bytes) -> str:
     return str(min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset))
 
 
-def expand(content: bytes, limit: int) -> bytes:
+def expand(content: bytes | bytearray, limit: int) -> bytes:
     """Gzip or zlib data, of one member or several, held to `limit` bytes."""
     parts = []
     while content:

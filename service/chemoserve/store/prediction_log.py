@@ -1,25 +1,31 @@
 """A record of every result, written in batches by a thread of its own."""
 
+import hashlib
 import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import orjson
+import sqlalchemy as sa
 
 from chemoserve.errors import StorageError
 from chemoserve.store.database import Database
-from chemoserve.store.tables import now, predictions
+from chemoserve.store.tables import now, predicted_samples, predictions
 from chemosolve.model.results import Result
+from chemosolve.samples import Samples
 
 _FLUSH_SECONDS = 0.25
 _PURGE_SECONDS = 3600
 _REQUESTS_PER_BATCH = 500
+_RESULTS_PER_ENTRY = 500  # a row of the database for each would cost more than predicting it
 _MOST_WAITING = 200_000  # requests
 _log = logging.getLogger(__name__)
 
@@ -42,8 +48,28 @@ class LoggedResult(Occasion):
     result: dict[str, Any]
 
 
-def _storable(sample_id: str | None) -> str | None:
-    return sample_id and sample_id.replace("\0", "\ufffd")[:500]  # PostgreSQL takes neither NUL nor long keys
+def input_digest(given: Samples | Sequence[tuple[str, bytes]]) -> str:
+    """SHA-256 of files; or of samples, the same however they were sent. docs/security.md defines it."""
+    digest = hashlib.sha256()
+    if not isinstance(given, Samples):
+        for _, content in given:
+            digest.update(content)
+        return digest.hexdigest()
+    for row in [given.rows] if isinstance(given.rows, np.ndarray) else given.rows:
+        digest.update(_as_bytes(row))
+    if given.axis is not None:
+        digest.update(_as_bytes(given.axis))
+    for text in [given.axis_unit] if given.axis_unit else given.names or ():
+        digest.update(_as_bytes(text))
+    return digest.hexdigest()
+
+
+def _as_bytes(part: Any) -> Any:
+    return f"{part}\n".encode(errors="replace") if isinstance(part, str) else part.astype("<f8", copy=False)
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "\ufffd")[:500]  # PostgreSQL takes neither NUL nor long keys
 
 
 class PredictionLog:
@@ -67,20 +93,32 @@ class PredictionLog:
             raise StorageError("the prediction log cannot be written, so no prediction is made")
         self._waiting.append((occasion, results))
 
-    def search(self, filters: dict[str, str | None], after: int | None, limit: int) -> list[LoggedResult]:
+    def search(
+        self, sample_id: str | None, filters: dict[str, str | None], after: int | None, limit: int
+    ) -> list[LoggedResult]:
         """Newest first."""
-        query = predictions.select().filter_by(
-            **{name: _storable(value) for name, value in filters.items() if value is not None}
-        )
-        query = query if after is None else query.where(predictions.c.number < after)
+        stated = {name: _storable(value) for name, value in filters.items() if value is not None}
+        query = predictions.select().filter_by(**stated).order_by(predictions.c.number.desc())
+        if sample_id is not None:
+            holding = sa.select(*predicted_samples.c["request_id", "part"]).filter_by(sample_id=_storable(sample_id))
+            query = query.where(sa.tuple_(*predictions.c["request_id", "part"]).in_(holding))
+        if after is not None:
+            query = query.where(predictions.c.number <= after // _RESULTS_PER_ENTRY)
         with self._database.transaction() as connection:
-            rows = connection.execute(query.order_by(predictions.c.number.desc()).limit(limit)).mappings()
-            return [LoggedResult(**{**row, "result": orjson.loads(row["result"])}) for row in rows]
+            entries = connection.execution_options(yield_per=50).execute(query.limit(limit + 1)).mappings()
+            found = (
+                logged
+                for entry in entries
+                for logged in _unpacked(entry)
+                if sample_id in (None, logged.sample_id) and (after is None or logged.number < after)
+            )
+            with closing(entries):
+                return list(islice(found, limit))
 
     def _write_until_closed(self) -> None:
-        purge_at, closing = 0.0, False
-        while not closing:
-            closing = self._closing.wait(_FLUSH_SECONDS)
+        purge_at, ending = 0.0, False
+        while not ending:
+            ending = self._closing.wait(_FLUSH_SECONDS)
             try:
                 while self._waiting:
                     self._write_batch()
@@ -96,17 +134,33 @@ class PredictionLog:
             _log.error("a prediction was not stored", extra={"fields": {"occasion": occasion, "results": results}})
 
     def _write_batch(self) -> None:
-        batch = list(islice(self._waiting.copy(), _REQUESTS_PER_BATCH))
-        rows = [
-            {**vars(occasion), "sample_id": _storable(result.id), "result": orjson.dumps(result).decode()}
-            for occasion, results in batch
-            for result in results
-        ]
+        batch = [self._waiting[index] for index in range(min(len(self._waiting), _REQUESTS_PER_BATCH))]
+        entries, samples = [], []
+        for occasion, results in batch:
+            for part, first in enumerate(range(0, len(results), _RESULTS_PER_ENTRY)):
+                held = results[first : first + _RESULTS_PER_ENTRY]
+                entries.append({**vars(occasion), "part": part, "results": orjson.dumps(held).decode()})
+                for name in {_storable(result.id) for result in held if result.id is not None}:
+                    samples.append({"sample_id": name, "request_id": occasion.request_id, "part": part})
         with self._database.transaction() as connection:
-            connection.execute(predictions.insert(), rows)
+            connection.execute(predictions.insert(), entries)
+            if samples:  # a commit that was reported as failed may have happened
+                connection.execute(self._database.upsert(predicted_samples).on_conflict_do_nothing(), samples)
         for _ in batch:
             self._waiting.popleft()
 
     def _purge(self, before: datetime) -> None:
+        old = predictions.c.time < before
+        of_old = predicted_samples.c.request_id.in_(sa.select(predictions.c.request_id).where(old))
         with self._database.transaction() as connection:
-            connection.execute(predictions.delete().where(predictions.c.time < before))
+            connection.execute(predicted_samples.delete().where(of_old))
+            connection.execute(predictions.delete().where(old))
+
+
+def _unpacked(entry: sa.RowMapping) -> Iterator[LoggedResult]:
+    occasion, first = (
+        {field.name: entry[field.name] for field in fields(Occasion)},
+        entry["number"] * _RESULTS_PER_ENTRY,
+    )
+    for number, result in reversed(list(enumerate(orjson.loads(entry["results"]), start=first))):
+        yield LoggedResult(**occasion, number=number, sample_id=result["id"], result=result)

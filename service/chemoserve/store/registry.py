@@ -110,6 +110,11 @@ class Registry:
             row = self._find(connection, ref)
         return Version(row.model, row.version, row.model_digest)
 
+    def version_numbers(self, name: str) -> list[int]:
+        query = sa.select(versions.c.version).filter_by(model=name, archived_at=None).order_by(versions.c.version)
+        with self._database.transaction() as connection:
+            return list(connection.scalars(query))
+
     def card(self, ref: str) -> dict[str, Any]:
         """Also of an archived version, whose results may have been signed."""
         with self._database.transaction() as connection:

@@ -119,6 +119,15 @@ predictions = sa.Table(
     sa.Column("version", sa.Integer, nullable=False),
     sa.Column("model_digest", sa.String, nullable=False),
     sa.Column("input_digest", sa.String, nullable=False),
-    sa.Column("sample_id", sa.String, index=True),
-    sa.Column("result", sa.Text, nullable=False),
+    sa.Column("part", sa.Integer, nullable=False),
+    sa.Column("results", sa.Text, nullable=False),
+)
+
+predicted_samples = sa.Table(
+    "predicted_samples",
+    metadata,
+    sa.Column("sample_id", sa.String, primary_key=True),
+    sa.Column("request_id", sa.String, primary_key=True, index=True),
+    sa.Column("part", sa.Integer, primary_key=True, autoincrement=False),
+    sqlite_with_rowid=False,
 )

@@ -9,14 +9,15 @@ from pathlib import Path
 import httpx
 import pytest
 
-from benchmarks.service import Server, encode
+from benchmarks.service import Server, encode, wait_until
 from chemoserve.api.description import describe
 from tests.synthetic import quick_job
 
 # Written out, not read from the routes, so that a route which loses its guard fails here.
 LEAST_ROLE = {
-    None: "health readiness",
-    "predict": "predict project evaluate list_models get_model_card read_files search_predictions read_metrics",
+    None: "health readiness server_live server_ready",
+    "predict": "predict project evaluate list_models get_model_card read_files search_predictions read_metrics "
+    "infer infer_with_version server_metadata model_metadata version_metadata model_ready version_ready",
     "train": "submit_job list_jobs get_job cancel_job refit export_bundle",
     "admin": "set_alias remove_alias archive restore import_bundle create_key list_keys revoke_key read_audit_trail",
 }
@@ -57,6 +58,7 @@ def test_keys_are_stored_hashed_stay_out_of_the_log_and_end_when_revoked(server)
     assert server.http.delete("/v1/keys/brief").json()["revoked_at"]
     assert server.http.get("/v1/models", headers={"X-API-Key": key}).status_code == 401
     assert server.post("/v1/keys", {"name": "brief", "role": "admin"}).status_code == 409
+    wait_until(lambda: reply.headers["x-request-id"] in server.output)
     assert key not in server.output
     assert not [path for path in server.data_dir.glob("chemoserve.db*") if key.encode() in path.read_bytes()]
     (line,) = (json.loads(line) for line in server.output.splitlines() if reply.headers["x-request-id"] in line)

@@ -1,9 +1,15 @@
 import json
 from pathlib import Path
 
-from chemoserve.api.description import describe
+from openapi_schema_validator import OAS30Validator
+from openapi_spec_validator import OpenAPIV30SpecValidator, validate
 
-DESCRIPTION = json.loads((Path(__file__).parents[3] / "openapi" / "openapi.json").read_text())
+from chemoserve.api.description import describe
+from chemoserve.api.examples import EXAMPLES
+from chemoserve.api.openapi_3_0 import downgraded
+
+FOLDER = Path(__file__).parents[3] / "openapi"
+DESCRIPTION, OLDER = (json.loads((FOLDER / name).read_text()) for name in ("openapi.json", "openapi-3.0.json"))
 OPERATIONS = [
     (path, method, operation) for path, methods in DESCRIPTION["paths"].items() for method, operation in methods.items()
 ]
@@ -11,6 +17,15 @@ OPERATIONS = [
 
 def test_the_published_description_is_current():
     assert describe() == DESCRIPTION, "run scripts/openapi"
+    assert downgraded(DESCRIPTION) == OLDER
+
+
+def test_the_copy_in_3_0_is_valid_and_allows_the_same_bodies():
+    validate(OLDER, cls=OpenAPIV30SpecValidator)
+    schema = {"$ref": "#/components/schemas/JobRequest", "components": OLDER["components"]}
+    job = EXAMPLES["JobRequest"]
+    for options, allowed in ({"lam": None}, True), ({"lam": "1"}, False), ({"alpha": 2}, False):
+        assert OAS30Validator(schema).is_valid(job | {"options": options}) == allowed
 
 
 def test_every_request_body_has_an_example_that_works(server):

@@ -72,7 +72,10 @@ def test_a_result_can_be_traced_by_its_sample_id(server, client, origin):
     reply = server.post("/v1/models/origin/predict", body, X_API_Key=lims).json()
     (entry,) = wait_until(lambda: list(client.predictions("lot-9")))
     assert (entry["key"], entry["request_id"], entry["result"]) == ("tracer", reply["request_id"], reply["results"][0])
-    assert (entry["input_digest"], entry["model_digest"]) == (hashlib.sha256(body).hexdigest(), origin["model_digest"])
+    assert (entry["input_digest"], entry["model_digest"]) == (
+        hashlib.sha256(NEW.tobytes()).hexdigest(),
+        origin["model_digest"],
+    )
     assert "China" in command(server, "trace", "lot-9").stdout
     with Client(server.url, client.create_key("stranger")) as stranger:
         assert list(stranger.predictions("lot-9")) == []
@@ -80,6 +83,17 @@ def test_a_result_can_be_traced_by_its_sample_id(server, client, origin):
     assert any(
         s.name == "chemoserve_results_total" and s.labels == {"model": "origin", "status": "ok"} for s in samples
     )
+
+
+def test_the_log_of_a_large_request_is_paged_and_searched_whole(server, client, origin):
+    ids = [f"many-{row % 600}" for row in range(1100)]
+    (request_id,) = client.predict("origin", spectra=NEW[[0] * 1100], ids=ids).request_ids
+    assert len(wait_until(lambda: list(client.predictions("many-499")))) == 2
+    logged, params = [], {"request_id": request_id, "limit": 333}
+    while params.get("after", 0) is not None:
+        page = server.http.get("/v1/predictions", params=params).json()
+        logged, params["after"] = logged + page["predictions"], page["next"]
+    assert [entry["sample_id"] for entry in logged] == ids[::-1]
 
 
 def test_shutdown_writes_the_log_a_backup_restores_it_and_retention_ends_it(tmp_path):

@@ -1,9 +1,12 @@
 import json
+import re
 
 import numpy as np
-from hypothesis import given
+import pytest
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from chemoserve.errors import MalformedError
 from chemoserve.formats.json import decode
 
 numbers = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(2**70), 2**70)
@@ -32,3 +35,34 @@ def test_an_escaped_bracket_cannot_hide_a_nested_list():
 def test_byte_order_marks_and_utf_16_are_read():
     for encoding in "utf-8-sig", "utf-16":
         assert decode('{"spectra": [[1.5]]}'.encode(encoding))["spectra"].rows.tolist() == [[1.5]]
+
+
+@given(st.text('[],: \n1.5e-"\\nul{}', max_size=14))
+@example("[1,]")
+@example("[[1],]")
+@example("[[1] [2]]")
+def test_what_is_not_json_is_refused_as_python_refuses_it(text):
+    body = f'{{"spectra": [[0], {text}], "data": [0, {text}], "ids": []}}'
+    try:
+        json.loads(body)
+    except ValueError as error:
+        with pytest.raises(MalformedError, match=re.escape(str(error))):
+            decode(body.encode())
+    else:
+        assert decode(body.encode())["ids"] == []
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_lists_longer_than_a_piece_are_read_exactly(indent):
+    X = np.random.default_rng(0).standard_normal((2, 30_000)) * 10.0 ** np.arange(-150, 150, 0.01)
+    body = {"ids": ['"axis": [1]'], "spectra": X.tolist(), "axis": X[0].tolist()}
+    decoded = decode(json.dumps(body, indent=indent).encode())
+    np.testing.assert_array_equal(decoded["spectra"].rows, X)
+    np.testing.assert_array_equal(decoded["axis"], X[0])
+    assert decoded["ids"] == body["ids"]
+
+
+def test_a_comma_too_many_is_seen_wherever_a_piece_ends():
+    for padding in range(99_990, 100_010):
+        with pytest.raises(MalformedError):
+            decode(b'{"axis": [' + b" " * padding + b"1,]}")

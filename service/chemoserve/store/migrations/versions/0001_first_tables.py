@@ -75,13 +75,21 @@ def upgrade() -> None:
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("model_digest", sa.String(), nullable=False),
         sa.Column("input_digest", sa.String(), nullable=False),
-        sa.Column("sample_id", sa.String(), nullable=True),
-        sa.Column("result", sa.Text(), nullable=False),
+        sa.Column("part", sa.Integer(), nullable=False),
+        sa.Column("results", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_index(op.f("ix_predictions_request_id"), "predictions", ["request_id"], unique=False)
-    op.create_index(op.f("ix_predictions_sample_id"), "predictions", ["sample_id"], unique=False)
     op.create_index(op.f("ix_predictions_time"), "predictions", ["time"], unique=False)
+    op.create_table(
+        "predicted_samples",
+        sa.Column("sample_id", sa.String(), nullable=False),
+        sa.Column("request_id", sa.String(), nullable=False),
+        sa.Column("part", sa.Integer(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("sample_id", "request_id", "part"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_predicted_samples_request_id"), "predicted_samples", ["request_id"], unique=False)
     op.create_table(
         "workers",
         sa.Column("id", sa.String(), nullable=False),
