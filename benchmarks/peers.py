@@ -16,8 +16,8 @@ def fllr_objective(X, y, coef, intercept, lam, alpha, weights=1.0, gaps=()):
     return np.sum(weights * losses) + lam * (alpha * np.abs(coef).sum() + (1 - alpha) * np.abs(jumps).sum())
 
 
-def fllr_clarabel(X, y, lam, alpha, weights=None, gaps=(), ridge=0.0, smoothing=0.0):
-    """The optimal objective, by cvxpy and an interior-point method."""
+def fllr_clarabel(X, y, lam, alpha, weights=None, gaps=(), ridge=0.0, smoothing=0.0, shape=None):
+    """The optimal objective, by cvxpy and an interior-point method. With `shape`, traces are fused as well."""
     import cvxpy as cp
 
     (n, p), n_classes = X.shape, y.max() + 1
@@ -30,9 +30,11 @@ def fllr_clarabel(X, y, lam, alpha, weights=None, gaps=(), ridge=0.0, smoothing=
     else:
         losses = cp.log_sum_exp(scores, axis=1) - cp.sum(cp.multiply(wanted, scores), axis=1)
     penalty = alpha * cp.sum(cp.abs(coef))
-    after = np.setdiff1d(np.arange(1, p), gaps)
-    if len(after):
-        penalty += (1 - alpha) * cp.sum(cp.abs(coef[after] - coef[after - 1]))
+    points = p if shape is None else shape[1]
+    along = np.flatnonzero(~np.isin(np.arange(p) % points, [0, *gaps]))
+    for after, step in (along, 1), (np.arange(points, p), points):
+        if len(after):
+            penalty += (1 - alpha) * cp.sum(cp.abs(coef[after] - coef[after - step]))
     if ridge:
         penalty += ridge / 2 * cp.sum_squares(coef)
     return cp.Problem(cp.Minimize(weights @ losses + lam * penalty)).solve(solver=cp.CLARABEL)

@@ -16,7 +16,7 @@ Kind = Literal["spectra", "descriptors", "smiles"]
 
 LARGEST_VALUE = 1e30  # far above any measurement, and far enough below overflow to square and sum
 _PER_ROW = ("ids", "replicates", "groups", "labels", "values")
-_ONLY_WITH = {"axis": "spectra", "axis_unit": "spectra", "names": "descriptors"}
+_ONLY_WITH = {"axis": "spectra", "axis_unit": "spectra", "shape": "spectra", "names": "descriptors"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,9 @@ class Samples:
     values: Floats | None = None  # (rows, targets)
     target_names: Sequence[str] | None = None
     notes: Mapping[int, Sequence[str]] = field(default_factory=dict)  # what was done to rows on their way here
+    shape: Sequence[int] | None = None  # traces and points of two-dimensional spectra
+    trace_axis: Floats | None = None
+    trace_unit: str | None = None
 
     def __post_init__(self) -> None:
         if not len(self.rows):
@@ -44,6 +47,12 @@ class Samples:
         for name, kind in _ONLY_WITH.items():
             if self.kind != kind and getattr(self, name) is not None:
                 raise DataError(f"{name}: goes with {kind}, not with {self.kind}")
+        if self.shape is not None:
+            for name, length in zip(("trace_axis", "axis"), self.shape, strict=True):
+                if (axis := getattr(self, name)) is not None and len(axis) != length:
+                    raise DataError(f"{name}: has {len(axis)} entries, but shape is {list(self.shape)}")
+        elif self.trace_axis is not None or self.trace_unit is not None:
+            raise DataError("shape: is required with trace_axis and trace_unit")
         if self.labels is not None and self.values is not None:
             raise DataError("labels, values: give one or the other, not both")
         for name in "names", "target_names":

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from chemosolve.fllr.bregman import SplitBregman
 from chemosolve.fllr.design import make_design
 from chemosolve.fllr.loss import Labels
 from chemosolve.fllr.solver import Solver
+from chemosolve.fllr.surface import make_surface
 from chemosolve.msr.solver import solve
 from chemosolve.msr.spaces import space_of
 from chemosolve.spectra.steps import Savgol
@@ -16,6 +18,8 @@ def warm_up() -> None:
     spectra, codes = rng.standard_normal((80, 9000)), np.arange(80) % 2  # long enough for a shortlist
     solver = Solver(make_design(spectra), Labels(codes, np.ones(80)), alpha=0.5)
     solver.solve(solver.lam_max / 2, tol=1e-3)
+    image = SplitBregman(make_surface(spectra[:, :20], 4, None, np.ones(80)), Labels(codes, np.ones(80)), alpha=0.5)
+    image.solve(image.lam_max / 2, tol=1e-3)
     Savgol(step="savgol").learn(spectra, codes[:0])
     for n in 30, 1600:  # double and single precision
         X = rng.standard_normal((n, 3))

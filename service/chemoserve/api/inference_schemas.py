@@ -1,5 +1,6 @@
 """The messages of the Open Inference Protocol, and the samples in a request."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from chemosolve.errors import DataError
 from chemosolve.model.reading import Reader
 from chemosolve.records import Record
 from chemosolve.samples import Samples, listing
+from chemosolve.spectra.stack import Stack
 
 Data = Annotated[Any, WithJsonSchema({"type": "array", "items": {}})]
 Wanted = dict[str, tuple[Layout, bool]]  # by name, and whether in binary
@@ -84,9 +86,11 @@ class InferenceRequest(Record):
         if "rows" not in given:
             raise DataError(f"inputs: the {reader.kind} are missing")
         if reader.kind != "smiles":
-            stated = given.get("axis", given.get("names"))
-            if (width := given["rows"].shape[1]) != (expected := reader.width if stated is None else len(stated)):
-                raise DataError(f"{reader.kind}: has rows of {width} values, but {expected} are expected")
+            shape, expected = list(given["rows"].shape[1:]), _sample_shape(reader)
+            expected[-1] = len(given.get("axis", given.get("names", range(expected[-1]))))
+            if shape not in (expected, [math.prod(expected)]):
+                raise DataError(f"{reader.kind}: each sample has the shape {shape}, but {expected} is expected")
+            given["rows"] = given["rows"].reshape(-1, math.prod(shape))  # traces end to end, as the model takes them
         return Samples(reader.kind, axis_unit=(self.parameters or _NONE).axis_unit, **given)
 
     def wanted(self, offered: dict[str, Layout]) -> Wanted:
@@ -102,10 +106,15 @@ class InferenceRequest(Record):
         return wanted
 
 
+def _sample_shape(reader: Reader) -> list[int]:
+    layout = getattr(reader, "layout", None)
+    return [len(layout.traces), layout.grid.width] if isinstance(layout, Stack) else [reader.width]
+
+
 def _read(tensor: InferenceTensor, field: str, content: Any) -> Any:
     name, shape = tensor.name, tensor.shape
     if field in ("spectra", "descriptors"):
-        if len(shape) != 2:
+        if len(shape) < 2:
             raise DataError(f"{name}: has the shape {shape}, but {field} need [samples, values]")
         return tensors.numbers(name, tensor.datatype, shape, content)
     if shape[1:] not in ([], [1]):
@@ -161,7 +170,7 @@ def describe(served: Served, versions: list[int]) -> ModelMetadata:
 
     reader = served.model.reader
     inputs: dict[str, Layout] = {
-        reader.kind: ("BYTES", [-1]) if reader.kind == "smiles" else ("FP64", [-1, reader.width])
+        reader.kind: ("BYTES", [-1]) if reader.kind == "smiles" else ("FP64", [-1, *_sample_shape(reader)])
     }
     name, offered = served.version.name, outputs.offered(served.model)
     return ModelMetadata(name, list(map(str, versions)), "chemoserve", listed(inputs), listed(offered))

@@ -91,6 +91,11 @@ class Rowwise(Record):
     axis: Axis | None = None
     """In any order, range and step. Without it, rows are on the grid that training was posted on."""
     axis_unit: Text | None = None
+    shape: list[Annotated[int, Field(ge=1, le=MAX_VALUES)]] | None = Field(None, min_length=2, max_length=2)
+    """Traces and points of two-dimensional spectra, each posted as one row, trace after trace."""
+    trace_axis: list[Number] | None = None
+    """The place of each trace, such as its mass. `axis` runs along a trace."""
+    trace_unit: Text | None = None
     descriptors: Table | None = None
     """One row per sample."""
     names: list[Text] | None = None
@@ -122,6 +127,9 @@ class Rowwise(Record):
             self.names,
             self.ids,
             _texts(self.replicates),
+            shape=self.shape,
+            trace_axis=None if self.trace_axis is None else np.array(self.trace_axis, dtype=float),
+            trace_unit=self.trace_unit,
             **truth,
         )
 

@@ -52,6 +52,7 @@ class UnderstoodSample:
     file: str
     axis: list[float] | None
     axis_unit: str | None
+    trace_axis: list[float] | None
     names: list[str] | None
     intensities: list[float | None] | None
     peaks: bool
@@ -121,8 +122,9 @@ def _shown(entry: Entry) -> UnderstoodSample:
         file=entry.file,
         axis=None if entry.axis is None else entry.axis.tolist(),
         axis_unit=entry.unit,
+        trace_axis=None if entry.masses is None else entry.masses.tolist(),
         names=entry.names,
-        intensities=None if is_structure or entry.fault else entry.row.tolist(),
+        intensities=None if is_structure or entry.fault else entry.row.ravel().tolist(),
         peaks=entry.peaks,
         smiles=entry.row if is_structure else None,
         label=known.label,

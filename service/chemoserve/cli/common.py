@@ -31,6 +31,8 @@ _READING = [
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--axis-unit", metavar="UNIT", help="For files that state none."),
     click.option("--bin-width", type=float, help="Treat traces as peak lists, and sum them into bins this wide."),
+    click.option("--ions", is_flag=True, default=None, help="Read GC-MS or LC-MS runs as a trace per unit mass."),
+    click.option("--time-step", type=float, metavar="SECONDS", help="With --ions: average the scans over such bins."),
 ]
 
 

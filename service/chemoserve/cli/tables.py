@@ -120,14 +120,21 @@ def show_card(card: dict[str, Any]) -> None:
     show_figures(card["method"], card["validation"])
     print()
     if windows := card.get("windows"):
-        heaviest = sorted(
-            windows, key=lambda w: (-w["selection_frequency"], -abs(w["coefficient"]) * (w["end"] - w["start"]))
-        )
+        heaviest = sorted(windows, key=lambda w: (-w["selection_frequency"], -abs(w["coefficient"]) * w["points"]))
         rows = (
-            [f"{w['start']:g} to {w['end']:g}", w["label"], w["coefficient"], f"{w['selection_frequency']:.0%}"]
+            [
+                f"{w['start']:g} to {w['end']:g}",
+                w.get("traces"),
+                w["label"],
+                w["coefficient"],
+                f"{w['selection_frequency']:.0%}",
+            ]
             for w in heaviest[:_MOST_SHOWN]
         )
-        show([f"main windows, of {len(windows)}", "class", "coefficient", "in folds"], rows)
+        show(
+            [f"main windows, of {len(windows)}", data.get("trace_unit", "traces"), "class", "coefficient", "in folds"],
+            rows,
+        )
     if relevance := card.get("relevance"):
         show(["most relevant", "relevance"], ([entry["name"], entry["relevance"]] for entry in relevance[:_MOST_SHOWN]))
     show_notes(

@@ -29,6 +29,9 @@ class Data(TypedDict, total=False):
     spectra: Any  # a DataFrame's column labels are its axis, and a named index gives the ids
     axis: Any
     axis_unit: str
+    shape: Any  # is taken from an array of (samples, traces, points)
+    trace_axis: Any
+    trace_unit: str
     descriptors: Any  # a DataFrame's column labels are their names
     names: Any
     smiles: Any
@@ -52,6 +55,8 @@ class Data(TypedDict, total=False):
     ignore_columns: list[str]
     descriptor_columns: list[str]
     bin_width: float
+    ions: bool
+    time_step: float
 
 
 def encode(body: Any) -> bytes:
@@ -99,6 +104,8 @@ def as_json(data: Data) -> dict[str, Any]:
     for name in "spectra", "descriptors":
         if getattr(fields.get(name), "ndim", 2) == 1:
             fields[name] = fields[name][None]
+    if getattr(images := fields.get("spectra", ()), "ndim", 2) == 3:
+        fields = {"shape": images.shape[1:]} | fields | {"spectra": images.reshape(len(images), -1)}
     return fields | ({"ids": [str(one) for one in fields["ids"]]} if "ids" in fields else {})
 
 

@@ -45,7 +45,7 @@ class Result(_Reply):
     error: str | None = None
     smiles: str | None = None
     coordinates: list[float] | None = None
-    windows: list[dict[str, float]] | None = None
+    windows: list[dict[str, Any]] | None = None
     neighbours: list[dict[str, Any]] | None = None
 
 

@@ -7,23 +7,25 @@ from typing import Any
 import numpy as np
 
 from chemoserve.formats.entries import Entry
-from chemoserve.limits import MAX_COLUMNS, MAX_VALUES
+from chemoserve.formats.ions import MOST_BEYOND_RANGE, on_masses
+from chemoserve.limits import MAX_COLUMNS, MAX_VALUES, check_grid
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
 from chemosolve.samples import Samples, listing
 from chemosolve.spectra.grid import Grid
+from chemosolve.spectra.stack import MASS_UNIT, Stack
 from chemosolve.spectra.units import convert
 
 _LEAST_OVERLAP = 0.8  # of the usual range; a shorter trace is at fault, rather than shortening all the others
 
 
-def assemble(entries: Sequence[Entry], onto: Grid | None, bin_width: float | None, *, labelled: bool) -> Samples:
+def assemble(
+    entries: Sequence[Entry], onto: Grid | Stack | None, bin_width: float | None, *, labelled: bool
+) -> Samples:
     """Spectra go straight `onto` a model's grid, so that no file's result depends on the files sent with it."""
     first = entries[0]
     for entry in entries:
-        if (entry.kind, entry.axis is None) != (first.kind, first.axis is None) or set(entry.names or ()) != set(
-            first.names or ()
-        ):
+        if _sort_of(entry) != _sort_of(first):
             raise DataError(
                 f"{entry.file}: does not hold the same kind of samples, or the same columns, as {first.file}"
             )
@@ -35,11 +37,19 @@ def assemble(entries: Sequence[Entry], onto: Grid | None, bin_width: float | Non
     measured: dict[str, Any] = {"rows": [entry.row for entry in entries]}
     if first.names and first.kind == "descriptors":
         measured = {"names": first.names, "rows": [_in_order(entry, first.names) for entry in entries]}
+    elif first.masses is not None:
+        measured = _on_one_stack(entries, onto, faults)
+    elif isinstance(onto, Stack):
+        raise DataError(f"{first.file}: of files, only runs of mass scans can be read as two-dimensional spectra")
     elif first.axis is not None:
         measured = _on_one_axis(entries, onto or _common_grid(entries, bin_width), faults)
     return Samples(
         first.kind, faults=faults, ids=[entry.id for entry in entries], **measured, **_truth(entries, labelled)
     )
+
+
+def _sort_of(entry: Entry) -> tuple[Any, ...]:
+    return entry.kind, entry.axis is None, entry.masses is None, set(entry.names or ())
 
 
 def _in_order(entry: Entry, names: list[str]) -> Floats:
@@ -145,6 +155,32 @@ def _on_one_axis(entries: Sequence[Entry], grid: Grid, faults: dict[int, str]) -
     }
 
 
+def _on_one_stack(entries: Sequence[Entry], onto: Grid | Stack | None, faults: dict[int, str]) -> dict[str, Any]:
+    """In training, every mass that any run has, on the common axis."""
+    if onto is None:
+        ends = np.array([entry.masses[[0, -1]] for entry in entries if entry.masses is not None])
+        grid = _common_grid(entries, None)
+        check_grid(len(entries), (int(np.ptp(ends)) + 1, grid.width), seconds=float(np.ptp(grid.posted)) / grid.width)
+        onto = Stack(grid, np.arange(ends.min(), ends.max() + 1), MASS_UNIT)
+    if not (isinstance(onto, Stack) and onto.holds_ions):
+        raise DataError("ions: the model was not trained on a trace per mass")
+    if len(entries) * onto.width > MAX_VALUES:
+        raise DataError(f"spectra: the files make more than the limit of {MAX_VALUES:,} values")
+    grid, X, notes = onto.grid, np.zeros((len(entries), len(onto.traces), onto.grid.width)), {}
+    for index, entry in enumerate(entries):
+        assert entry.masses is not None
+        try:
+            run = Samples("spectra", on_masses(entry.row, entry.masses, onto.traces), axis=entry.axis, axis_unit="s")
+            X[index][:, grid.kept], bad, notes[index] = grid.arrange(run)
+            if bad:
+                raise DataError(next(iter(bad.values())))
+        except DataError as error:
+            faults.setdefault(index, str(error))
+    traces = {"shape": X.shape[1:], "trace_axis": onto.traces, "trace_unit": onto.trace_unit}
+    axis = {"axis": grid.posted if grid.has_axis else None, "axis_unit": grid.unit}
+    return {"rows": X.reshape(len(X), -1), "notes": notes, **axis, **traces}
+
+
 def _binned(rows: Sequence[Floats], positions: Floats, grid: Grid) -> tuple[Floats, list[str]]:
     """Each peak is added to the nearest of the model's points, if that is within half a step."""
     points = grid.points
@@ -154,7 +190,7 @@ def _binned(rows: Sequence[Floats], positions: Floats, grid: Grid) -> tuple[Floa
     for row in rows:
         # Such peaks are out of the domain check's sight, so a sample that is largely them gets no verdict.
         foreign = (positions < grid.posted.min() - half_step) | (positions > grid.posted.max() + half_step)
-        if np.abs(row[foreign]).sum() > 0.05 * np.abs(row).sum():
+        if np.abs(row[foreign]).sum() > MOST_BEYOND_RANGE * np.abs(row).sum():
             raise DataError(f"over 5% of its intensity lies outside the model's range, {points[0]:g} to {points[-1]:g}")
     return np.array([np.bincount(nearest[inside], row[inside], len(points)) for row in rows]), [
         "peaks summed into bins"

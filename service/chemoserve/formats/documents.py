@@ -43,6 +43,10 @@ class ReadingOptions(Record):
     """For files that state none."""
     bin_width: float | None = Field(None, gt=0)
     """Treat the traces as peak lists, and in training sum them into bins this wide. Mass spectra default to 1."""
+    ions: bool = False
+    """Read a run of mass scans as a trace per unit mass, in place of its total ion chromatogram."""
+    time_step: float | None = Field(None, ge=1e-3, le=1e6)
+    """With `ions`: average the scans over bins of so many seconds."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +72,14 @@ class Traces:
         if not any(len(trace.x) for trace in self.traces):
             raise DataError("holds no spectrum")
 
+    @property
+    def is_run(self) -> bool:
+        return len(self.traces) > 1 and all(trace.time is not None for trace in self.traces)
+
     def summed_over_scans(self) -> "Traces":
         """A run of mass scans as its total ion chromatogram. Anything else stays as it is."""
         times = [trace.time for trace in self.traces]
-        if len(times) < 2 or None in times:
+        if not self.is_run:
             return self
         total = Trace(np.array(times, dtype=float), np.array([trace.y.sum() for trace in self.traces]), "s")
         return Traces([total], notes=[*self.notes, f"the total ion chromatogram of {len(times)} scans"])
@@ -95,4 +103,14 @@ class Table:
             raise DataError("holds no samples")
 
 
-Document = Traces | Table
+@dataclass(frozen=True)
+class IonTraces:
+    """A run of mass scans, as a trace per unit mass."""
+
+    masses: Floats  # whole numbers in a row
+    times: Floats  # in seconds
+    rows: Floats  # (masses, times)
+    notes: list[str]
+
+
+Document = Traces | IonTraces | Table

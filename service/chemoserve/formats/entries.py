@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from chemoserve.formats import headings
-from chemoserve.formats.documents import Document, ReadingOptions, Table, Traces
+from chemoserve.formats.documents import Document, IonTraces, ReadingOptions, Table, Traces
 from chemoserve.formats.sheets import to_numbers
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
@@ -41,6 +41,7 @@ class Entry:
     peaks: bool = False
     fault: str | None = None
     known: Known = field(default_factory=Known)
+    masses: Floats | None = None  # of a run whose `row` is a trace for each
 
 
 def list_entries(
@@ -64,6 +65,8 @@ def list_entries(
         notes += [f"{name}: {note}" for note in document.notes]
         if isinstance(document, Traces):
             entries += _of_traces(name, document, options, notes, every_trace)
+        elif isinstance(document, IonTraces):
+            entries.append(Entry(name, name, "spectra", document.rows, document.times, "s", masses=document.masses))
         else:
             entries += _of_table(
                 name,
@@ -92,7 +95,7 @@ def _for(table: Table, options: ReadingOptions) -> ReadingOptions:
 
 def _is_spectra(document: Document) -> bool:
     return (
-        isinstance(document, Traces)
+        not isinstance(document, Table)
         or document.axis is not None
         or (document.names is None and "smiles" not in map(str.casefold, document.fields))
     )

@@ -5,7 +5,8 @@ from pathlib import PurePosixPath
 
 from chemoserve.errors import TooLargeError
 from chemoserve.formats import instruments, jcamp, layout, mzml, sheets, structures, text
-from chemoserve.formats.documents import Document, ReadingOptions
+from chemoserve.formats.documents import Document, ReadingOptions, Traces
+from chemoserve.formats.ions import by_unit_mass
 from chemosolve.errors import DataError
 
 _SIGNATURES = {
@@ -24,7 +25,8 @@ def read_file(name: str, content: bytes, options: ReadingOptions, limit: int) ->
     try:
         if content.startswith(b"\x1f\x8b"):
             content = text.expand(content, limit)
-        return _read(PurePosixPath(name.lower().removesuffix(".gz")).suffix, content, options, limit)
+        document = _read(PurePosixPath(name.lower().removesuffix(".gz")).suffix, content, options, limit)
+        return by_unit_mass(document, options.time_step) if options.ions and isinstance(document, Traces) else document
     except (DataError, TooLargeError) as error:
         raise type(error)(f"{name}: {error}") from None
     except MemoryError:

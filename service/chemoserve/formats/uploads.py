@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from chemoserve.errors import TooLargeError
 from chemoserve.formats.assembly import assemble
-from chemoserve.formats.documents import Document, ReadingOptions, Traces
+from chemoserve.formats.documents import Document, IonTraces, ReadingOptions, Traces
 from chemoserve.formats.entries import Entry, list_entries
+from chemoserve.formats.ions import time_step_of
 from chemoserve.helpers import GaveUpError, Helpers
+from chemoserve.limits import check_grid
 from chemosolve.errors import DataError
 from chemosolve.model.reading import Reader
 from chemosolve.samples import Samples
 from chemosolve.spectra.grid import Grid
+from chemosolve.spectra.stack import Stack
 
 READER = "chemoserve.formats.files:read_file"
 _SECONDS, _SECONDS_PER_BYTE = 60.0, 3e-6
@@ -36,9 +41,11 @@ class Uploads:
         layout = getattr(reader, "layout", None)
         if names := not options.descriptor_columns and getattr(layout, "names", None):
             options = options.model_copy(update={"descriptor_columns": list(names)})
+        if isinstance(layout, Stack) and layout.holds_ions:
+            options = options.model_copy(update={"ions": True, "time_step": time_step_of(layout)})
         entries = list_entries(self._documents(readers, options, scans=False), options, notes, labelled=labelled)
         return assemble(
-            entries, layout if isinstance(layout, Grid) else None, options.bin_width, labelled=labelled
+            entries, layout if isinstance(layout, Grid | Stack) else None, options.bin_width, labelled=labelled
         ), notes
 
     def _documents(self, readers: Helpers, options: ReadingOptions, scans: bool) -> list[tuple[str, Document]]:
@@ -51,8 +58,14 @@ class Uploads:
                 raise DataError(f"{file[0]}: {failure}") from None
             return document.summed_over_scans() if isinstance(document, Traces) and not scans else document
 
+        if options.time_step and not options.ions:
+            raise DataError("time_step: goes with `ions`")
         documents, room = [], self.limit
         for (name, _), document in zip(self.files, readers.map(read, self.files), strict=True):
+            if isinstance(document, IonTraces):  # before every file has been expanded
+                check_grid(
+                    len(self.files), document.rows.shape, seconds=float(np.ptp(document.times)) / len(document.times)
+                )
             rows = [trace.y for trace in document.traces] if isinstance(document, Traces) else document.rows
             if (room := room - 2 * sum(map(len, rows))) < 0:  # written out, a number takes at least two bytes
                 raise TooLargeError(f"{name}: with it, the files expand to more than the limit of {self.limit:,} bytes")

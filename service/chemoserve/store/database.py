@@ -4,6 +4,7 @@ import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from chemoserve.errors import StorageError
 
 _MIGRATION_LOCK = 0x63686D6F
 _BUSY_SECONDS = 30
+_ROWS_PER_STATEMENT = 500
 _log = logging.getLogger(__name__)
 
 
@@ -45,6 +47,22 @@ class Database:
     def upsert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
         """An INSERT that takes ON CONFLICT."""
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+    def insert_many(self, connection: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> None:
+        """Many rows a statement, leaving out any that are there already.
+
+        `executemany` gives up the GIL for each row, and all that handing over costs more than the writing.
+        """
+        dialect, mark = connection.dialect, "?" if self.is_sqlite else "%s"
+        for first in range(0, len(rows), _ROWS_PER_STATEMENT):
+            some, columns = rows[first : first + _ROWS_PER_STATEMENT], []
+            for name in rows[0]:
+                convert = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
+                columns.append([convert(row[name]) if convert else row[name] for row in some])
+            names = ", ".join(f'"{name}"' for name in rows[0])
+            places = ", ".join([f"({', '.join([mark] * len(columns))})"] * len(some))
+            statement = f"INSERT INTO {table.name} ({names}) VALUES {places} ON CONFLICT DO NOTHING"
+            connection.exec_driver_sql(statement, tuple(chain.from_iterable(zip(*columns, strict=True))))
 
     def migrate(self) -> None:
         """Safe to run from many processes at once."""

@@ -24,7 +24,7 @@ from chemosolve.samples import Samples
 
 _FLUSH_SECONDS = 0.25
 _PURGE_SECONDS = 3600
-_REQUESTS_PER_BATCH = 500
+_REQUESTS_PER_BATCH = 2000
 _RESULTS_PER_ENTRY = 500  # a row of the database for each would cost more than predicting it
 _MOST_WAITING = 200_000  # requests
 _log = logging.getLogger(__name__)
@@ -143,9 +143,8 @@ class PredictionLog:
                 for name in {_storable(result.id) for result in held if result.id is not None}:
                     samples.append({"sample_id": name, "request_id": occasion.request_id, "part": part})
         with self._database.transaction() as connection:
-            connection.execute(predictions.insert(), entries)
-            if samples:  # a commit that was reported as failed may have happened
-                connection.execute(self._database.upsert(predicted_samples).on_conflict_do_nothing(), samples)
+            self._database.insert_many(connection, predictions, entries)
+            self._database.insert_many(connection, predicted_samples, samples)
         for _ in batch:
             self._waiting.popleft()
 

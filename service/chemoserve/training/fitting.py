@@ -57,7 +57,7 @@ def _fit(assignment: Assignment, artifacts: Artifacts, libraries: dict[str, str]
     trained = train(samples, order.method, Options.model_validate(order.options), progress)
     if not np.isfinite(trained.model.scores.coef).all():
         raise ConvergenceError("the fit gave coefficients that are not finite; scale the data")
-    digest = artifacts.put("models", to_plain(trained.model, trained.checks))
+    digest = artifacts.put("models", to_plain(trained.model, trained.checks, trained.exhibits))
     card = trained.card.model_dump(exclude_none=True)
     card["notes"] += stored["notes"][:_MOST_FILE_NOTES]
     return NewVersion(digest, order.data_digest, card, libraries)

@@ -7,6 +7,7 @@ import numpy as np
 from chemosolve.arrays import Bools, Floats, Ints
 from chemosolve.jit import kernel
 
+LARGEST = 1e100
 _TRANSPOSE_BLOCK = 64
 
 
@@ -18,14 +19,18 @@ class Design(NamedTuple):
     joined: Bools  # (p + 1,) true where the channels on both sides are neighbours
 
 
+def joined_positions(n_channels: int, gaps: Ints | None) -> Bools:
+    joined = np.ones(n_channels + 1, dtype=np.bool_)
+    joined[0] = joined[-1] = False
+    if gaps is not None:
+        joined[gaps] = False
+    return joined
+
+
 def make_design(X: Floats, gaps: Ints | None = None) -> Design:
     """`gaps` lists the channels that are not fused with the one before them."""
     n, p = X.shape
-    joined = np.ones(p + 1, dtype=np.bool_)
-    joined[0] = joined[p] = False
-    if gaps is not None:
-        joined[gaps] = False
-    design = Design(np.empty((p + 1, n)), np.empty(p), joined)
+    design = Design(np.empty((p + 1, n)), np.empty(p), joined_positions(p, gaps))
     _accumulate(X, design.prefix, design.means)
     return design
 

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -14,11 +14,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from chemosolve import checks, parallel
 from chemosolve.arrays import Floats, Ints
 from chemosolve.errors import DataError
-from chemosolve.fllr.design import make_design
+from chemosolve.fllr.bregman import SplitBregman
+from chemosolve.fllr.design import Design, make_design
 from chemosolve.fllr.loss import Labels
-from chemosolve.fllr.path import ALPHAS, RATIOS, Fold
+from chemosolve.fllr.path import ALPHAS, RATIOS, Fold, solver_for
 from chemosolve.fllr.solver import MAX_ROUNDS, Solution, Solver
+from chemosolve.fllr.surface import Surface, make_surface
 from chemosolve.linear import Affine, softmax
+from chemosolve.spectra.regions import flat_gaps
 from chemosolve.targets import Targets
 from chemosolve.validation.paths import follow
 
@@ -38,6 +41,7 @@ class _Problem:
     classes: Any
     labels: Labels  # a row of weight 0 is left out of every fit
     gaps: Ints | None
+    n_traces: int  # that are fused with each other; 0 where each is fused along itself only
 
     def rows(self, rows: Ints) -> tuple[Floats, Labels]:
         rows = rows[self.labels.weights[rows] > 0]
@@ -45,9 +49,12 @@ class _Problem:
             return self.X, self.labels
         return self.X[rows], self.labels._replace(codes=self.labels.codes[rows], weights=self.labels.weights[rows])
 
-    def solver(self, alpha: float) -> Solver:
+    def design(self, X: Floats, labels: Labels) -> Design | Surface:
+        return make_surface(X, self.n_traces, self.gaps, labels.weights) if self.n_traces else make_design(X, self.gaps)
+
+    def solver(self, alpha: float) -> Solver | SplitBregman:
         X, labels = self.rows(np.arange(len(self.X)))
-        return Solver(make_design(X, self.gaps), labels, alpha)
+        return solver_for(self.design(X, labels), labels, alpha)
 
 
 class _Base(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -56,6 +63,8 @@ class _Base(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     smoothing: float
     class_weight: Any
     gaps: Any
+    shape: Any
+    fuse: str
 
     def decision_function(self, X: Any) -> Floats:
         """Log odds of the second class, shape (n,); or with more classes their scores, shape (n, classes)."""
@@ -87,7 +96,20 @@ class _Base(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         totals = np.bincount(codes, weights)
         if not np.all(totals > 0):
             raise DataError(f"the weights of class {classes[np.argmin(totals)]} must not all be zero")
-        return _Problem(X, classes, Labels(codes, weights, smoothing), self._checked_gaps(X.shape[1]))
+        return _Problem(X, classes, Labels(codes, weights, smoothing), *self._neighbours(X.shape[1]))
+
+    def _neighbours(self, n_channels: int) -> tuple[Ints | None, int]:
+        if self.fuse not in ("along", "both"):
+            raise DataError(f'fuse must be "along" or "both", not {self.fuse!r}')
+        if self.shape is None:
+            return self._checked_gaps(n_channels), 0
+        if np.shape(self.shape) != (2,):
+            raise DataError(f"shape must be (traces, points), not {self.shape!r}")
+        traces, points = (checks.count("each of shape", side) for side in self.shape)
+        if traces * points != n_channels:
+            raise DataError(f"shape {(traces, points)} makes {traces * points} values, but X has {n_channels} columns")
+        gaps = self._checked_gaps(points)
+        return (gaps, traces) if self.fuse == "both" else (flat_gaps((traces, points), gaps), 0)
 
     def _checked_gaps(self, n_channels: int) -> Ints | None:
         gaps = np.asarray([] if self.gaps is None else self.gaps)
@@ -97,7 +119,7 @@ class _Base(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise DataError(f"gaps must list channel indices from 1 to {n_channels - 1}, not {self.gaps!r}")
         return gaps
 
-    def _solve(self, solver: Solver, lam: float) -> Solution:
+    def _solve(self, solver: Solver | SplitBregman, lam: float) -> Solution:
         solution = solver.solve(lam, self.tol, self.max_iter)
         if not solution.converged:
             message = (
@@ -107,7 +129,7 @@ class _Base(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return solution
 
-    def _keep(self, problem: _Problem, solver: Solver, solution: Solution) -> Self:
+    def _keep(self, problem: _Problem, solver: Solver | SplitBregman, solution: Solution) -> Self:
         self.classes_, self.coef_, self.intercept_ = problem.classes, solution.coef, solution.intercept
         self.objective_, self.dual_gap_, self.n_iter_ = solution.objective, solution.dual_gap, solution.rounds
         self.lam_max_ = solver.lam_max
@@ -136,6 +158,12 @@ class FusedLassoLogistic(_Base):
     class_weight : dict, "balanced" or None
     gaps : list of int or None
         Channels that are not fused with the one before them, such as the first after an excluded region.
+        With `shape`, they are points of each trace.
+    shape : (traces, points) or None
+        Of two-dimensional spectra, each of which is a row of X, trace after trace.
+    fuse : "along" or "both"
+        With `shape`: within each trace only, or across neighbouring traces too. The latter is solved by split
+        Bregman iteration, twenty steps to a round, and its `lam_max_` is an upper bound.
 
     Attributes
     ----------
@@ -153,9 +181,12 @@ class FusedLassoLogistic(_Base):
         smoothing: float = 0.0,
         class_weight: Any = None,
         gaps: Sequence[int] | None = None,
+        shape: tuple[int, int] | None = None,
+        fuse: Literal["along", "both"] = "both",
     ) -> None:
         self.lam, self.alpha, self.tol, self.max_iter = lam, alpha, tol, max_iter
         self.smoothing, self.class_weight, self.gaps = smoothing, class_weight, gaps
+        self.shape, self.fuse = shape, fuse
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         lam, alpha = checks.number("lam", self.lam), checks.number("alpha", self.alpha, at_most=1)
@@ -199,7 +230,7 @@ class FusedLassoLogisticCV(_Base):
         An int gives seeded, stratified folds that keep the `groups` of `fit` whole.
     n_jobs : int or None
         Threads, each with one BLAS thread; -1 is one per core.
-    tol, max_iter, smoothing, class_weight, gaps : as in FusedLassoLogistic
+    tol, max_iter, smoothing, class_weight, gaps, shape, fuse : as in FusedLassoLogistic
 
     Attributes
     ----------
@@ -220,10 +251,13 @@ class FusedLassoLogisticCV(_Base):
         smoothing: float = 0.0,
         class_weight: Any = None,
         gaps: Sequence[int] | None = None,
+        shape: tuple[int, int] | None = None,
+        fuse: Literal["along", "both"] = "both",
     ) -> None:
         self.lams, self.alphas, self.cv, self.n_jobs = lams, alphas, cv, n_jobs
         self.tol, self.max_iter = tol, max_iter
         self.smoothing, self.class_weight, self.gaps = smoothing, class_weight, gaps
+        self.shape, self.fuse = shape, fuse
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         alphas = checks.numbers("alphas", self.alphas, at_most=1)
@@ -236,7 +270,7 @@ class FusedLassoLogisticCV(_Base):
         def weighted_losses(split: tuple[Ints, Ints]) -> Floats:
             train, test = split
             X_train, labels = problem.rows(train)
-            fold = Fold(make_design(X_train, problem.gaps), labels, len(problem.classes))
+            fold = Fold(problem.design(X_train, labels), labels, len(problem.classes))
             X_test, truth = problem.X[test], targets[test]
             scaled = lams if relative else lams * labels.weights.sum() / weights.sum()
             lines = (

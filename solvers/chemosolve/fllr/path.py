@@ -6,14 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from chemosolve.arrays import Floats
+from chemosolve.fllr.bregman import SplitBregman
 from chemosolve.fllr.design import Design
 from chemosolve.fllr.loss import Labels
 from chemosolve.fllr.solver import Solver
+from chemosolve.fllr.surface import Surface
 from chemosolve.linear import Affine
 
 ALPHAS = (0.02, 0.2)
 RATIOS = np.geomspace(1.0, 1e-3, 25)  # of lam_max
 _VALIDATION_TOL = 1e-3  # probabilities are then far more precise than a held-out score can tell
+_GRID_VALIDATION_TOL = 2e-2  # split Bregman's gap is some twenty times its error
 _ABSENT = -1e3  # the score of a class without training rows
 
 
@@ -24,21 +27,26 @@ class Stop:
     dual_gap: float
 
 
+def solver_for(design: Design | Surface, labels: Labels, alpha: float, ridge: float = 0.0) -> Solver | SplitBregman:
+    return SplitBregman(design, labels, alpha) if isinstance(design, Surface) else Solver(design, labels, alpha, ridge)
+
+
 class Fold:
     """Training rows, which may lack some of the classes."""
 
-    def __init__(self, design: Design, labels: Labels, n_classes: int) -> None:
+    def __init__(self, design: Design | Surface, labels: Labels, n_classes: int) -> None:
         self._present, codes = np.unique(labels.codes, return_inverse=True)
         self._design, self._labels, self._n_classes = design, labels._replace(codes=codes), n_classes
 
     def path(
-        self, alpha: float, lams: Floats, relative: bool, ridge: float = 0.0, tol: float = _VALIDATION_TOL
+        self, alpha: float, lams: Floats, relative: bool, ridge: float = 0.0, tol: float | None = None
     ) -> Iterator[Stop]:
         """The fit at each of `lams`, which may be `relative` to lam_max. Ends at one that does not converge."""
         if len(self._present) == 1:
             yield Stop(0.0, self._for_all_classes(np.zeros((1, len(self._design.means))), np.zeros(1)), 0.0)
             return
-        solver = Solver(self._design, self._labels, alpha, ridge)
+        solver = solver_for(self._design, self._labels, alpha, ridge)
+        tol = tol or (_VALIDATION_TOL if isinstance(solver, Solver) else _GRID_VALIDATION_TOL)
         for lam in (solver.lam_max * lams if relative else lams).tolist():
             solution = solver.solve(lam, tol)
             if not solution.converged:

@@ -7,14 +7,13 @@ import numpy as np
 from chemosolve.arrays import Floats, Ints
 from chemosolve.errors import DataError
 from chemosolve.fllr import working_set
-from chemosolve.fllr.design import Design, correlate
+from chemosolve.fllr.design import LARGEST, Design, correlate
 from chemosolve.fllr.intervals import END, START, Penalty, dual_norm, find_violators, promise
 from chemosolve.fllr.loss import Labels, first_free_class, log_loss, write_residual
 from chemosolve.fllr.newton import Iterate, descend, duality_gap, penalty_paid
 from chemosolve.jit import kernel
 
 MAX_ROUNDS = 5000
-_LARGEST = 1e100
 _FIRST_CAPACITY = 88
 _SHORTLIST_FROM = 700_000  # values of X; below it a pass over the whole axis costs less than choosing
 _SHORTLIST_BASE = 200
@@ -49,7 +48,7 @@ class Solver:
         self._first_class = first_free_class(len(self._point.scores))
         self._sums = self._correlate_axis()
         steepest = float(np.abs(self._sums).max()) / (len(self._axis) + 2)  # no more than lam_max
-        if not steepest < _LARGEST:
+        if not steepest < LARGEST:
             raise DataError("the values are too large to compute with; rescale them")
         self.lam_max = steepest and dual_norm(self._sums, self._axis, design.joined, self._unit, steepest)
         self._lam = self.lam_max

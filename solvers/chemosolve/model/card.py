@@ -11,6 +11,7 @@ from chemosolve.spectra.steps import Step
 from chemosolve.validation.metrics import Figures, PerTarget
 
 Method = Literal["fllr", "msr"]
+Fusion = Literal["along", "both"]
 
 
 class Choices(Record):
@@ -19,6 +20,7 @@ class Choices(Record):
     lam: float | None = None
     alpha: float | None = None
     smoothing: float | None = None
+    fuse: Fusion | None = None
     n_components: int | None = None
     ridge: PerTarget | None = None
     kernel: bool | None = None
@@ -49,6 +51,9 @@ class TrainingData(Record):
     columns: int
     axis_range: list[float] | None = None
     axis_unit: str | None = None
+    shape: list[int] | None = None
+    trace_range: list[float] | None = None
+    trace_unit: str | None = None
     names: list[str] | None = None
     classes: list[str] | None = None
     target_names: list[str] | None = None
@@ -85,6 +90,9 @@ class Window(Record):
     label: str
     start: float
     end: float
+    traces: list[float] | None = None
+    """In two dimensions: the first and the last trace. A region need not fill the box that it spans."""
+    points: int
     coefficient: float
     selection_frequency: float
     """The share of the validation folds whose own model points the same way somewhere in this window."""

@@ -12,6 +12,7 @@ from chemosolve.model.reading import Reading
 from chemosolve.samples import Kind, Samples, listing
 from chemosolve.spectra.grid import Grid
 from chemosolve.spectra.pipeline import Pipeline
+from chemosolve.spectra.stack import Stack
 from chemosolve.validation.domain import Domain
 
 
@@ -41,19 +42,22 @@ class Table:
         return X.take([given[name] for name in self.names], axis=1), faults, notes
 
 
+Layout = Grid | Stack | Table
+
+
 @dataclass(frozen=True)
 class ColumnReader:
-    layout: Grid | Table
+    layout: Layout
     pipeline: Pipeline
     domain: Domain
 
     @property
     def kind(self) -> Kind:
-        return "spectra" if isinstance(self.layout, Grid) else "descriptors"
+        return "descriptors" if isinstance(self.layout, Table) else "spectra"
 
     @property
     def width(self) -> int:
-        return len(self.layout.posted) if isinstance(self.layout, Grid) else self.layout.width
+        return self.layout.width
 
     @cached_property
     def effort(self) -> float:

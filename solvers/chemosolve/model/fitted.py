@@ -11,13 +11,12 @@ import numpy as np
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
 from chemosolve.linear import Affine
-from chemosolve.model.columns import ColumnReader
+from chemosolve.model.columns import ColumnReader, Table
 from chemosolve.model.reading import Reader, Reading
 from chemosolve.model.results import Result
 from chemosolve.model.verdicts import Rule
 from chemosolve.model.windows import drivers
 from chemosolve.samples import Samples
-from chemosolve.spectra.grid import Grid
 
 
 @dataclass(frozen=True)
@@ -74,11 +73,10 @@ class Model:
         return Prediction(results, [self._combine(name, rows, results, estimates) for name, rows in rows_of.items()])
 
     def _drivers(self, reading: Reading, scores: Floats) -> Sequence[Any]:
-        assert isinstance(self.reader, ColumnReader) and isinstance(self.reader.layout, Grid)
+        assert isinstance(self.reader, ColumnReader) and not isinstance(self.reader.layout, Table)
         assert self.centre is not None and reading.features is not None
         deviations = self.reader.finish(reading.features) - self.centre
-        grid, coef = self.reader.layout, self.scores.coef
-        return [drivers(grid, coef, deviation, own) for deviation, own in zip(deviations, scores, strict=True)]
+        return list(drivers(self.reader.layout, self.scores.coef, deviations, scores))
 
     def _combine(self, name: str, rows: list[int], results: list[Result], estimates: Floats) -> Result:
         """One verdict on the mean of a sample's replicates, provided that they agree."""

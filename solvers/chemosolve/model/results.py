@@ -13,6 +13,7 @@ class Driver:
     start: float
     end: float
     contribution: float
+    traces: list[float] | None = None  # the first and the last, in two dimensions
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from chemosolve.errors import StoredModelError
+from chemosolve.model.exhibits import Exhibits
 from chemosolve.model.fitted import Model
 from chemosolve.molecules.description import Describer, described, in_this_process
 from chemosolve.samples import Samples
@@ -22,6 +23,7 @@ _TYPES = {
     for module, names in {
         "linear": "Affine",
         "samples": "Samples",
+        "model.exhibits": "Exhibits TuningCurve",
         "model.fitted": "Model",
         "model.columns": "ColumnReader Table",
         "model.structures": "StructureReader StructureDomain",
@@ -30,6 +32,7 @@ _TYPES = {
         "spectra.grid": "Grid",
         "spectra.kernel": "Similarities Whitening",
         "spectra.pipeline": "Pipeline",
+        "spectra.stack": "Stack",
         "spectra.operations": "StandardNormalVariate ScatterCorrection AreaNormalisation Logarithm SquareRoot "
         "Scaling Filter BaselineRemoval Alignment",
         "validation.domain": "Components Domain",
@@ -38,12 +41,13 @@ _TYPES = {
 }
 
 
-def to_plain(model: Model, checks: Samples) -> dict[str, Any]:
+def to_plain(model: Model, checks: Samples, exhibits: Exhibits) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "model": encode(model),
         "checks": encode(checks),
         "answers": _answers(model, checks),
+        "exhibits": encode(exhibits),
     }
 
 

@@ -1,32 +1,33 @@
-"""FLLR's coefficients as windows on the axis, and the windows that drove one verdict."""
+"""The windows that drove one verdict."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
 from chemosolve.arrays import Floats, Ints
 from chemosolve.model.results import Driver
 from chemosolve.spectra.grid import Grid
+from chemosolve.spectra.regions import level_regions
+from chemosolve.spectra.stack import Stack
 
 _MOST_DRIVERS = 10
 
 
-def runs(coef: Floats, gaps: Ints) -> Iterator[slice]:
-    """The stretches over which one row of coefficients is constant and not zero."""
-    starts = np.union1d(np.flatnonzero(np.diff(coef)) + 1, np.append(gaps, 0)).tolist()
-    return (slice(start, end) for start, end in zip(starts, [*starts[1:], len(coef)], strict=True) if coef[start])
+def windows_of(layout: Grid | Stack, coef: Floats) -> Iterator[Ints]:
+    """The channels of each window of one row of coefficients."""
+    return level_regions(coef.reshape(layout.shape), layout.grid.gaps)
 
 
-def drivers(grid: Grid, coef: Floats, deviation: Floats, scores: Floats) -> list[Driver]:
-    """`deviation` is the preprocessed row less the training mean. The largest contributions come first."""
-    second, best = np.argsort(scores, kind="stable")[-2:]
-    contrast = coef[best] - coef[second]
-    found = [
-        Driver(
-            float(grid.points[run.start]),
-            float(grid.points[run.stop - 1]),
-            float(contrast[run] @ deviation[run]),
-        )
-        for run in runs(contrast, grid.gaps)
-    ]
-    return sorted(found, key=lambda driver: -abs(driver.contribution))[:_MOST_DRIVERS]
+def drivers(layout: Grid | Stack, coef: Floats, deviations: Floats, scores: Floats) -> Iterator[list[Driver]]:
+    """For each preprocessed row less the training mean. The largest contributions come first."""
+
+    @cache
+    def contrast(second: int, best: int) -> tuple[Floats, list[Ints]]:
+        return (difference := coef[best] - coef[second]), list(windows_of(layout, difference))
+
+    for deviation, own in zip(deviations, scores, strict=True):
+        difference, windows = contrast(*np.argsort(own, kind="stable")[-2:].tolist())
+        shares = [(float(difference[window] @ deviation[window]), window) for window in windows]
+        largest = sorted(shares, key=lambda entry: -abs(entry[0]))[:_MOST_DRIVERS]
+        yield [Driver(**layout.extent(window), contribution=share) for share, window in largest]

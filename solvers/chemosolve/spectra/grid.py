@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,6 +13,7 @@ from chemosolve.errors import DataError
 from chemosolve.samples import Samples, listing
 from chemosolve.spectra.units import convert
 
+Extent = dict[str, Any]  # where some channels lie, as the fields of a window
 _GAP_STEPS = 3.5  # a step this many times those around it is a gap in the axis
 _SAME_POINT = 1e-6  # of a step
 _MOST_SHORTFALL = 0.01  # of the range, for an axis whose steps are wider than the model's
@@ -46,6 +48,25 @@ class Grid:
     def points(self) -> Floats:
         return self.posted[self.kept]
 
+    @property
+    def width(self) -> int:
+        return len(self.posted)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Of an arranged row, as a single trace."""
+        return 1, len(self.kept)
+
+    @property
+    def grid(self) -> "Grid":
+        return self
+
+    def extent(self, channels: Ints) -> Extent:
+        return {"start": float(self.points[channels.min()]), "end": float(self.points[channels.max()])}
+
+    def name(self, channel: int) -> str:
+        return f"{self.points[channel]:.10g}"
+
     @cached_property
     def _selection(self) -> Ints | slice:
         """The kept channels, as a slice where that spares a copy."""
@@ -54,6 +75,8 @@ class Grid:
 
     def arrange(self, samples: Samples) -> tuple[Floats, dict[int, str], list[str]]:
         """Rows on the model's grid, the faults of single rows, and notes that hold for every row."""
+        if samples.shape is not None and samples.shape[0] > 1:
+            raise DataError(f"shape: is {list(samples.shape)}, but the model was trained on single traces")
         if samples.axis is None:
             X, faults = samples.matrix(len(self.posted), "the model's axis")
             return _columns(X, self._selection), faults, []

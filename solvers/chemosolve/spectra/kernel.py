@@ -1,6 +1,7 @@
 """Kernel features, with which a linear method can follow curvature: similarity to a few hundred training rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,10 +21,12 @@ class Similarities(Operation):
     landmarks: Floats
     reach: float
 
+    @cached_property
+    def _squares(self) -> Floats:
+        return np.asarray(np.vecdot(self.landmarks, self.landmarks))
+
     def _distances(self, X: Floats) -> Floats:
-        squares = (
-            np.vecdot(X, X)[:, None] + np.vecdot(self.landmarks, self.landmarks) - 2 * np.matvec(self.landmarks, X)
-        )
+        squares = np.vecdot(X, X)[:, None] + self._squares - 2 * np.matvec(self.landmarks, X)
         return np.asarray(np.sqrt(np.maximum(squares, 0.0)) / self.reach)
 
     def __call__(self, X: Floats) -> Floats:

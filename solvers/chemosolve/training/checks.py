@@ -1,5 +1,6 @@
 """What can be said against a training job without fitting anything, so that it is refused before it waits."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 
@@ -8,9 +9,10 @@ import numpy as np
 from chemosolve.arrays import Floats, Ints
 from chemosolve.errors import DataError
 from chemosolve.model.card import Method
-from chemosolve.model.columns import Table
+from chemosolve.model.columns import Layout, Table
 from chemosolve.samples import LARGEST_VALUE, Samples, listing
 from chemosolve.spectra.grid import Grid
+from chemosolve.spectra.stack import Stack
 from chemosolve.training.options import Options
 from chemosolve.validation.conformal import samples_needed
 from chemosolve.validation.replicates import stated_groups
@@ -20,7 +22,18 @@ FEWEST_GROUPS = 3  # nested cross-validation holds out two
 MOST_CLASSES = 100
 MOST_TARGETS = 32
 
-_METHOD_OF_OPTION = {"lam": "fllr", "alpha": "fllr", "smoothing": "fllr", "n_components": "msr", "ridge": "msr"}
+_METHOD_OF_OPTION = {
+    "lam": "fllr",
+    "alpha": "fllr",
+    "smoothing": "fllr",
+    "fuse": "fllr",
+    "n_components": "msr",
+    "ridge": "msr",
+}
+_ONE_TRACE_ONLY = {
+    "msc": "it corrects the scatter of light in a single spectrum; use snv or total_area",
+    "align": "it shifts a single trace; FLLR's windows allow for shifts, or align the runs beforehand",
+}
 
 
 def check_job(samples: Samples, method: Method, options: Options) -> None:
@@ -37,10 +50,15 @@ def check_job(samples: Samples, method: Method, options: Options) -> None:
         raise DataError(f"{samples.kind}: every row is the same")
 
 
-def arrange(samples: Samples, options: Options) -> tuple[Grid | Table, Floats, dict[int, str]]:
+def arrange(samples: Samples, options: Options) -> tuple[Layout, Floats, dict[int, str]]:
     """The layout that the training rows define, the rows in it, and their faults."""
     stated = samples.axis if samples.kind == "spectra" else samples.names
     lengths = Counter(len(row) for index, row in enumerate(samples.rows) if index not in samples.faults)
+    if samples.shape is not None:
+        if lengths and (width := math.prod(samples.shape)) not in lengths:
+            usual = lengths.most_common(1)[0][0]
+            raise DataError(f"shape: {list(samples.shape)} makes {width} values, but the rows have {usual}")
+        return (stack := Stack.learn(samples, options.exclude)), *stack.arrange(samples)[:2]
     width = len(stated) if stated is not None else max(lengths, key=lengths.__getitem__, default=1)
     if stated is not None and len(lengths) == 1 and width not in lengths:
         field = "axis" if samples.kind == "spectra" else "names"
@@ -48,7 +66,7 @@ def arrange(samples: Samples, options: Options) -> tuple[Grid | Table, Floats, d
     if width == 0:
         raise DataError(f"{samples.kind}: the rows are empty")
     if samples.kind == "spectra":
-        layout: Grid | Table = Grid.learn(samples, width, options.exclude)
+        layout: Layout = Grid.learn(samples, width, options.exclude)
     else:
         layout = Table(width, None if samples.names is None else tuple(samples.names))
     X, faults, _ = layout.arrange(samples)
@@ -126,6 +144,10 @@ def _check_options(samples: Samples, method: Method, options: Options) -> None:
         raise DataError(f"exclude: is for spectra, not for {samples.kind}")
     if options.kernel is not None and samples.kind == "spectra":
         raise DataError("kernel: is for smiles and descriptors, not for spectra")
+    if options.fuse and samples.shape is None:
+        raise DataError("fuse: is for two-dimensional spectra; give their shape")
     for step in options.preprocessing or []:
+        if samples.shape is not None and step.step in _ONE_TRACE_ONLY:
+            raise DataError(f"preprocessing: {step.step} is not for two dimensions: {_ONE_TRACE_ONLY[step.step]}")
         if samples.kind == "smiles" or (step.needs_axis and samples.kind != "spectra"):
             raise DataError(f"preprocessing: {step.step} does not apply to {samples.kind}")

@@ -6,31 +6,32 @@ import numpy as np
 
 from chemosolve.arrays import Floats
 from chemosolve.model.card import PairRelevance, Relevance, Window
-from chemosolve.model.windows import runs
+from chemosolve.model.windows import windows_of
 from chemosolve.msr.relevance import relevance, strongest_pairs
 from chemosolve.spectra.grid import Grid
+from chemosolve.spectra.stack import Stack
 
 _PAIRS = 20
 
 
-def windows(grid: Grid, classes: Sequence[str], coef: Floats, fold_coefs: Sequence[Floats]) -> list[Window]:
+def windows(layout: Grid | Stack, classes: Sequence[str], coef: Floats, fold_coefs: Sequence[Floats]) -> list[Window]:
     """Along the axis. Of two classes, each window is listed under the one that it speaks for."""
     found = []
     for code, row in enumerate(coef):
-        for run in runs(row, grid.gaps):
-            value = float(row[run.start])
+        for run in windows_of(layout, row):
+            value = float(row[run[0]])
             agreeing = [bool(np.any(other[code, run] * value > 0)) for other in fold_coefs]
             flipped = len(classes) == 2 and value < 0
             found.append(
                 Window(
                     label=classes[1 - code if flipped else code],
-                    start=float(grid.points[run.start]),
-                    end=float(grid.points[run.stop - 1]),
+                    **layout.extent(run),
+                    points=len(run),
                     coefficient=-value if flipped else value,
                     selection_frequency=float(np.mean(agreeing)),
                 )
             )
-    return sorted(found, key=lambda window: (window.start, window.label))
+    return sorted(found, key=lambda window: (window.start, window.traces or [], window.label))
 
 
 def relevances(weights: Floats, name: Callable[[int], str], most: int | None) -> dict[str, object]:

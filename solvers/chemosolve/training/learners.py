@@ -9,6 +9,7 @@ import numpy as np
 from chemosolve.arrays import Floats
 from chemosolve.errors import ConvergenceError
 from chemosolve.fllr import path as fllr
+from chemosolve.fllr.design import Design
 from chemosolve.fllr.loss import Labels
 from chemosolve.linear import Affine
 from chemosolve.msr import path as msr
@@ -19,7 +20,7 @@ from chemosolve.validation.paths import follow
 
 SMOOTHING = 0.15
 _SHARPENINGS = np.array([1.0, 1.4, 2.0, 2.8, 4.0])
-_TOL = 1e-6
+_TOL, _GRID_TOL = 1e-6, 1e-4
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ class Fllr:
     def _fold(self, split: Split, targets: Targets) -> fllr.Fold:
         assert targets.codes is not None
         design = split.design
-        design = design._replace(joined=np.zeros_like(design.joined)) if self.unfused else design
+        if self.unfused:
+            assert isinstance(design, Design)
+            design = design._replace(joined=np.zeros_like(design.joined))
         labels = Labels(targets.codes, np.ones(len(targets.codes)), self.smoothing)
         return fllr.Fold(design, labels, targets.values.shape[1])
 
@@ -66,7 +69,9 @@ class Fllr:
 
     def _lams(self, split: Split) -> Floats:
         # The loss is a sum over rows, so a given penalty shrinks with their number.
-        return np.array(self.ratios if self.lam is None else [self.lam * split.share])
+        if self.lam is not None:
+            return np.array([self.lam * split.share])
+        return np.array(self.ratios[:: 2 if split.stack else 1])  # a fit on a grid costs far more
 
     def losses(self, split: Split, targets: Targets, held_out: Targets) -> Floats:
         fold, lams = self._fold(split, targets), self._lams(split)
@@ -81,9 +86,13 @@ class Fllr:
         which_alpha, which_factor = divmod(line, len(self._sharpenings))
         alpha, factor = self.alphas[which_alpha], float(self._sharpenings[which_factor])
         lams = self._lams(split)[step : step + 1]
-        for found in self._fold(split, targets).path(alpha, lams, self.lam is None, self.ridge, _TOL):
+        for found in self._fold(split, targets).path(
+            alpha, lams, self.lam is None, self.ridge, _GRID_TOL if split.stack else _TOL
+        ):
             chosen = {"lam": found.lam, "alpha": alpha, "smoothing": self.smoothing}
-            return Fit(found.scores.scaled(factor), facts={**chosen, "sharpening": factor, "dual_gap": found.dual_gap})
+            tried = self._lams(split) * (found.lam / lams[0])
+            facts = {**chosen, "sharpening": factor, "dual_gap": found.dual_gap, "lams": tried}
+            return Fit(found.scores.scaled(factor), facts=facts)
         raise ConvergenceError("FLLR did not reach its tolerance; give a larger lam, or scale the spectra")
 
 

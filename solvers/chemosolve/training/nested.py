@@ -33,6 +33,7 @@ class Entrant:
 class Choice:
     view: View
     candidates: list[tuple[int, int]]  # line and step, for each part of the targets
+    losses: Floats  # (steps, rows) held out, along the first part's line
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,7 @@ def _best(losses: Mapping[View, Floats], caution: float) -> Choice:
     return Choice(
         view,
         [(line, simplest_within_noise(part[line], caution)) for part, line in zip(losses[view], lines, strict=True)],
+        losses[view][0, lines[0]].copy(),
     )
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from chemosolve.model.card import Fusion
 from chemosolve.records import Record
 from chemosolve.spectra.steps import Step
 
@@ -17,6 +18,8 @@ class Options(Record):
     """FLLR: the penalty's share on sparsity; the rest is on fusion."""
     smoothing: float | None = Field(None, ge=0, le=0.5)
     """FLLR: share of each label that is spread over all classes. By default 0.15; 0, the paper, if `lam` is given."""
+    fuse: Fusion | None = None
+    """FLLR in two dimensions: `along` each trace only, or in `both` directions. By default they are compared."""
     n_components: int | None = Field(None, ge=1, le=100)
     """MSR: axes of the subspace. By default one per target, or one less than the number of classes."""
     ridge: float | None = Field(None, ge=0, le=1e60)

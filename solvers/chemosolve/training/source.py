@@ -43,5 +43,8 @@ class Source(Protocol):
     def options(self, view: View) -> dict[str, Any]:
         """For the card: the options that this view stands for."""
 
+    def mean_spectra(self) -> Floats | None:
+        """For the exhibits."""
+
     def facts(self) -> dict[str, Any]:
         """For the card: what the data were."""

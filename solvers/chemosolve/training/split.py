@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
+import numpy as np
+
 from chemosolve.arrays import Ints
 from chemosolve.fllr.design import Design, make_design
+from chemosolve.fllr.surface import Surface, make_surface
 from chemosolve.msr.spaces import Space, space_of
+from chemosolve.spectra.stack import Stack
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class Split:
     gaps: Ints | None = None
     make_space: Callable[[Any], Space] = space_of
     state: Any = None  # what the view learned from X
+    stack: Stack | None = None  # if FLLR is to fuse across its traces too
 
     # Every method that is tried on these rows shares the costly preparations.
     @cached_property
@@ -25,7 +30,9 @@ class Split:
         return self.make_space(self.X)
 
     @cached_property
-    def design(self) -> Design:
+    def design(self) -> Design | Surface:
+        if self.stack is not None:
+            return make_surface(self.X, len(self.stack.traces), self.stack.grid.gaps, np.ones(len(self.X)))
         return make_design(self.X, self.gaps)
 
 

@@ -146,6 +146,9 @@ class StructureSource:
         assert isinstance(view, GramView | LandmarkView)
         return {"kernel": view.kernel, "preprocessing": []}
 
+    def mean_spectra(self) -> None:
+        return None
+
     def facts(self) -> dict[str, Any]:
         rows_of, measured, study = defaultdict(list), self._measured(), self.study
         for index, molecule in enumerate(self._molecules):

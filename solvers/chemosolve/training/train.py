@@ -8,17 +8,18 @@ from chemosolve.arrays import Floats
 from chemosolve.fllr.path import ALPHAS
 from chemosolve.linear import Affine
 from chemosolve.model.card import Card, Method
-from chemosolve.model.columns import ColumnReader
+from chemosolve.model.columns import ColumnReader, Table
+from chemosolve.model.exhibits import Exhibits
 from chemosolve.model.fitted import Model
 from chemosolve.model.verdicts import Rule
 from chemosolve.msr.solver import solve
 from chemosolve.samples import Samples
-from chemosolve.spectra.grid import Grid
 from chemosolve.training import explanation
 from chemosolve.training.assessment import assess
 from chemosolve.training.calibration import class_rule, value_rule
 from chemosolve.training.checks import check_job, check_targets
 from chemosolve.training.columns import ColumnSource
+from chemosolve.training.exhibits import gather_exhibits
 from chemosolve.training.learners import SMOOTHING, Fit, Fllr, Learner, Msr
 from chemosolve.training.nested import Progress, fit_parts, portion
 from chemosolve.training.options import Options
@@ -29,7 +30,7 @@ from chemosolve.training.study import Study
 from chemosolve.validation.metrics import per_target
 
 _CHECK_SAMPLES = {"spectra": 3, "descriptors": 5, "smiles": 24}
-_STRUCTURE_FEATURES_SHOWN = 200
+_MOST_RELEVANT_OF_MANY = 200
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,13 @@ class Trained:
     model: Model
     card: Card
     checks: Samples  # a few training rows, to be stored with the model
+    exhibits: Exhibits
 
 
 def train(samples: Samples, method: Method, options: Options, progress: Progress = lambda *_: None) -> Trained:
     check_job(samples, method, options)
     progress("preparing", 0.0)
-    source = _source(samples, options)
+    source = _source(samples, method, options)
     study = source.study
     check_targets(samples.take(study.rows.tolist()), options, study.groups)
 
@@ -64,19 +66,22 @@ def train(samples: Samples, method: Method, options: Options, progress: Progress
     else:
         rule, notes = value_rule(study, out_of_fold, vetting.remoteness, options.confidence)
 
+    coordinates = None
     if method == "fllr":
         model = Model(vetting.reader, scores, rule, centre=final.X.mean(axis=0))
         findings = _fllr_findings(model, study, fits[0], assessed.main.fold_coefs)
     else:
         subspace = _subspace(final, study, fits, options)
-        projection = source.served(choice.view, subspace.scores)
+        projection, coordinates = source.served(choice.view, subspace.scores), subspace.scores(final.X)
         model = Model(vetting.reader, scores, rule, projection)
         findings = _msr_findings(source, final, fits, projection, subspace.facts["correlation"])
-    return Trained(model, write_card(source, options, assessed, vetting, rule, findings, notes), _check_samples(study))
+    card = write_card(source, options, assessed, vetting, rule, findings, notes)
+    exhibits = gather_exhibits(source, assessed.main, vetting, fits[0], coordinates)
+    return Trained(model, card, _check_samples(study), exhibits)
 
 
 def _fllr_findings(model: Model, study: Study, fit: Fit, fold_coefs: list[Floats]) -> Findings:
-    assert isinstance(model.reader, ColumnReader) and isinstance(model.reader.layout, Grid)
+    assert isinstance(model.reader, ColumnReader) and not isinstance(model.reader.layout, Table)
     windows = explanation.windows(model.reader.layout, study.names, model.scores.coef, fold_coefs)
     chosen = {name: fit.facts[name] for name in ("lam", "alpha", "smoothing")}
     return Findings(
@@ -86,16 +91,17 @@ def _fllr_findings(model: Model, study: Study, fit: Fit, fold_coefs: list[Floats
 
 def _msr_findings(source: Source, final: Split, fits: list[Fit], projection: Affine, correlation: float) -> Findings:
     ridge = per_target([fit.facts["ridge"] for fit in fits], source.study.names[: len(fits)])
-    most = _STRUCTURE_FEATURES_SHOWN if source.study.samples.kind == "smiles" else None
+    samples = source.study.samples
+    most = _MOST_RELEVANT_OF_MANY if samples.kind == "smiles" or samples.shape else None
     relevances = explanation.relevances(*source.attributes(final, projection), most)
     return Findings(
         "msr", {"n_components": len(projection.coef), "ridge": ridge}, {"correlation": correlation, **relevances}
     )
 
 
-def _source(samples: Samples, options: Options) -> Source:
+def _source(samples: Samples, method: Method, options: Options) -> Source:
     if samples.kind != "smiles":
-        return ColumnSource(samples, options)
+        return ColumnSource(samples, method, options)
     from chemosolve.training.structures import StructureSource  # only these need RDKit
 
     return StructureSource(samples, options)

@@ -68,7 +68,8 @@ def test_other_peoples_clients_get_the_same_answers(server, origin, tmp_path):
     [
         ([tensor(ROW[1:])], b"", f"has {WIDTH - 1} values, but its shape"),
         ([tensor(ROW, [WIDTH])], b"", "need [samples, values]"),
-        ([tensor(ROW, [2, WIDTH // 2])], b"", f"but {WIDTH} are expected"),
+        ([tensor(ROW, [2, WIDTH // 2])], b"", f"but [{WIDTH}] is expected"),
+        ([tensor(ROW, [1, 2, WIDTH // 2])], b"", f"but [{WIDTH}] is expected"),
         ([tensor([[*ROW, 1], ROW[1:]], [2, WIDTH])], b"", "not nested as its shape"),
         ([tensor([ROW[:150], ROW[150:]])], b"", "not nested as its shape"),
         ([tensor([[ROW]])], b"", "not nested as its shape"),

@@ -140,7 +140,7 @@ def test_similarity_is_tanimotos():
 
 
 def test_a_changed_feature_fails_the_stored_checks(logp, monkeypatch):
-    stored = to_plain(logp.model, logp.checks)
+    stored = to_plain(logp.model, logp.checks, logp.exhibits)
     assert from_plain(stored).rule.confidence == 0.95
     tpsa = features.rdMolDescriptors.CalcTPSA
     monkeypatch.setattr(features.rdMolDescriptors, "CalcTPSA", lambda molecule: 1.01 * tpsa(molecule))

@@ -65,7 +65,9 @@ def test_a_borderline_sample_gets_the_same_answer_alone_and_in_a_batch(origin):
 
 def test_a_stored_model_answers_the_same(origin):
     samples = Samples("spectra", NEW)
-    assert from_plain(to_plain(origin.model, origin.checks)).predict(samples) == origin.model.predict(samples)
+    assert from_plain(to_plain(origin.model, origin.checks, origin.exhibits)).predict(samples) == origin.model.predict(
+        samples
+    )
 
 
 def test_replicates_get_one_verdict_unless_they_disagree(origin):
@@ -262,5 +264,5 @@ def test_awkward_but_ordinary_data_give_a_model_that_can_be_stored(seed, n, p, e
     except DataError as error:
         assert "too few samples" in str(error)  # noqa: PT017
         return
-    model = from_plain(to_plain(trained.model, trained.checks))
+    model = from_plain(to_plain(trained.model, trained.checks, trained.exhibits))
     assert "error" not in {result.status for result in model.predict(Samples(kind, rows * 10.0**exponent)).results}

@@ -1,0 +1,56 @@
+"""Runs of mass scans as two-dimensional spectra."""
+
+import numpy as np
+
+from chemoserve.formats.documents import IonTraces, Traces
+from chemoserve.limits import check_grid
+from chemosolve.arrays import Floats
+from chemosolve.errors import DataError
+from chemosolve.spectra.stack import Stack
+from chemosolve.spectra.units import in_seconds
+
+_WORTH_BINNING = 1.1  # times the interval between scans
+MOST_BEYOND_RANGE = 0.05  # of a sample's intensity; the domain check cannot see it
+
+
+def by_unit_mass(run: Traces, time_step: float | None) -> IonTraces:
+    """Bins lie at multiples of `time_step`, and hold the mean of their scans, so they agree between runs."""
+    if not run.is_run:
+        raise DataError("is not a run of mass scans, so it has no trace per ion")
+    times = np.array([scan.time for scan in run.traces])
+    if not (np.isfinite(times).all() and np.all(np.diff(times) > 0)):
+        raise DataError("its scans are not in order of time")
+    masses = np.floor(np.concatenate([scan.x for scan in run.traces]) + 0.5)
+    if not np.isfinite(masses).all():
+        raise DataError("a mass is not a finite number")
+    interval, notes = float(np.median(np.diff(times))), [*run.notes, f"a trace per unit mass, of {len(times)} scans"]
+    if time_step and time_step >= _WORTH_BINNING * interval:
+        times, interval = np.floor(times / time_step + 0.5) * time_step, time_step
+        notes.append(f"scans averaged over {time_step:g} s")
+    times, bins, counts = np.unique(times, return_inverse=True, return_counts=True)
+    shape = int(np.ptp(masses)) + 1, len(times)
+    check_grid(1, shape, seconds=interval)
+    cells = (masses - masses.min()).astype(int) * len(times) + np.repeat(bins, [len(scan.x) for scan in run.traces])
+    sums = np.bincount(cells, np.concatenate([scan.y for scan in run.traces]), shape[0] * shape[1])
+    return IonTraces(masses.min() + np.arange(shape[0]), times, sums.reshape(shape) / counts, notes)
+
+
+def time_step_of(model: Stack) -> float | None:
+    """What makes a new run like those that the model was trained on."""
+    if not (model.grid.has_axis and model.grid.width > 1):
+        return None
+    step = np.median(np.abs(np.diff(model.grid.posted))) * in_seconds(model.grid.unit or "s")
+    return float(f"{step:.9g}")  # as it was typed
+
+
+def on_masses(rows: Floats, masses: Floats, wanted: Floats) -> Floats:
+    """An ion that a run never saw has a trace of zeros."""
+    _, own, places = np.intersect1d(masses, wanted, return_indices=True)
+    totals = np.abs(rows).sum(axis=1)
+    if totals[own].sum() < (1 - MOST_BEYOND_RANGE) * totals.sum():
+        raise DataError(
+            f"over 5% of its intensity is at masses that the model lacks; it has {wanted[0]:g} to {wanted[-1]:g}"
+        )
+    placed = np.zeros((len(wanted), rows.shape[1]))
+    placed[places] = rows[own]
+    return placed

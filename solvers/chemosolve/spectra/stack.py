@@ -1,0 +1,68 @@
+"""The layout of two-dimensional spectra: traces on one axis, posted end to end."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from chemosolve.arrays import Floats, Ints
+from chemosolve.errors import DataError
+from chemosolve.samples import Samples
+from chemosolve.spectra.grid import Extent, Grid
+from chemosolve.spectra.regions import flat_gaps
+
+MASS_UNIT = "m/z"
+
+
+@dataclass(frozen=True)
+class Stack:
+    grid: Grid  # of each trace
+    traces: Floats  # their places on the other axis; their numbers, if none were given
+    trace_unit: str | None
+
+    @classmethod
+    def learn(cls, samples: Samples, exclude: Sequence[Sequence[float]]) -> "Stack":
+        assert samples.shape is not None
+        traces = np.arange(samples.shape[0], dtype=float) if samples.trace_axis is None else samples.trace_axis
+        if not (np.isfinite(traces).all() and (np.all(np.diff(traces) > 0) or np.all(np.diff(traces) < 0))):
+            raise DataError("trace_axis: must hold finite numbers, rising or falling")
+        return cls(Grid.learn(samples, samples.shape[1], exclude), traces, samples.trace_unit)
+
+    @property
+    def holds_ions(self) -> bool:
+        return (self.trace_unit or "").casefold() == MASS_UNIT
+
+    @property
+    def width(self) -> int:
+        return len(self.traces) * self.grid.width
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Of an arranged row."""
+        return len(self.traces), len(self.grid.kept)
+
+    @cached_property
+    def gaps(self) -> Ints:
+        return flat_gaps(self.shape, self.grid.gaps)
+
+    def extent(self, channels: Ints) -> Extent:
+        traces, points = np.divmod(channels, self.shape[1])
+        return self.grid.extent(points) | {"traces": sorted(self.traces[[traces.min(), traces.max()]].tolist())}
+
+    def name(self, channel: int) -> str:
+        trace, point = divmod(channel, self.shape[1])
+        return f"{self.trace_unit or 'trace'} {self.traces[trace]:.10g} at {self.grid.name(point)}"
+
+    def arrange(self, samples: Samples) -> tuple[Floats, dict[int, str], list[str]]:
+        """As Grid's. Each trace may be resampled, but the traces must be those of training."""
+        shape = len(self.traces), self.grid.width if samples.axis is None else len(samples.axis)
+        if samples.shape is not None and tuple(samples.shape) != shape:
+            advice = "; give their `axis` to have them resampled" * (samples.shape[0] == shape[0])
+            raise DataError(f"shape: is {list(samples.shape)}, but the model takes {list(shape)}{advice}")
+        if samples.trace_axis is not None and not np.allclose(samples.trace_axis, self.traces, rtol=1e-6, atol=0):
+            raise DataError(f"trace_axis: must be the model's, from {self.traces[0]:g} to {self.traces[-1]:g}")
+        X, faults = samples.matrix(shape[0] * shape[1], f"a shape of {list(shape)}")
+        traces = Samples("spectra", X.reshape(-1, shape[1]), axis=samples.axis, axis_unit=samples.axis_unit)
+        arranged, _, notes = self.grid.arrange(traces)
+        return arranged.reshape(len(X), -1), faults, notes
