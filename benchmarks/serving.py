@@ -26,7 +26,7 @@ from chemoserve import Client
 from chemoserve.client.payloads import request_body
 
 SHAPES = (1, 73), (1, 2000), (1, 20_000), (256, 2000)
-SECONDS, ROUNDS = 2, 1
+SECONDS, ROUNDS = 2, 3
 JSON = {"Content-Type": "application/json"}
 
 

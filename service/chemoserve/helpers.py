@@ -1,4 +1,4 @@
-"""Helper processes for structures and for files.
+"""Helper processes for structures, files and plots.
 
 Their libraries hold the GIL, take memory, and can stall or crash on exotic input. Out here that costs one
 row or one request.
@@ -55,6 +55,10 @@ class Helpers:
             if len(pending) > self._width:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
+
+    def submit(self, seconds: float, *arguments: Any) -> Future[Any]:
+        """One `call`, from any thread."""
+        return self._threads.submit(self.call, seconds, *arguments)
 
     def call(self, seconds: float, *arguments: Any) -> Any:
         child = self._children.get(threading.get_ident())

@@ -70,7 +70,7 @@ def serve(settings: Settings) -> None:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         key = "CHEMOSERVE_ADMIN_KEY" if settings.admin_key else settings.data_dir / "admin.key"
-        print(f"chemoserve is at {url} (API docs at {url}/docs); the admin key is in {key}", flush=True)
+        print(f"chemoserve is at {url} (the console; API docs at {url}/docs); the admin key is in {key}", flush=True)
         with crew(settings, service.store.heartbeats):
             if settings.demo:
                 threading.Thread(target=demo.run, args=(service, url), daemon=True).start()

@@ -12,6 +12,7 @@ from chemoserve.store.prediction_log import PredictionLog
 from chemoserve.store.store import Store
 from chemoserve.training.queue import Queue
 from chemoserve.training.submission import Submissions
+from chemoserve.web.studio import Studio
 
 _HELPERS = 2
 
@@ -26,8 +27,10 @@ class Service:
         self.bundles = Bundles(self.store, self._describers)
         self.prediction_log = PredictionLog(self.store.database, settings.keep_predictions_days)
         self.submissions = Submissions(settings, self.store, Queue(self.store.database))
+        self.studio = Studio(settings.artifacts)
 
     def close(self) -> None:
         self.prediction_log.close()
         self._describers.close()
         self.file_readers.close()
+        self.studio.close()

@@ -74,6 +74,10 @@ class Samples:
         faults = {new: self.faults[old] for new, old in enumerate(rows) if old in self.faults}
         return replace(self, faults=faults, notes={}, **chosen)
 
+    def only(self, row: int) -> "Samples":
+        """With its notes, and apart from its replicates."""
+        return replace(self.take([row]), notes={0: self.notes.get(row, ())}, replicates=None)
+
     def matrix(self, width: int, source: str) -> tuple[Floats, dict[int, str]]:
         """The rows as one array, in which faulty rows are zero. `source` says what fixes the width."""
         faults = dict(self.faults)

@@ -9,7 +9,7 @@ from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
 from pydantic.json_schema import models_json_schema
 from starlette.types import ASGIApp
 
-from chemoserve.api import inference, jobs, models, operations, predictions, problems, records, uploads
+from chemoserve.api import inference, jobs, models, operations, pages, pictures, predictions, problems, records, uploads
 from chemoserve.api.access import Gate
 from chemoserve.api.metrics import Metrics
 from chemoserve.api.observer import Observer
@@ -49,6 +49,7 @@ def build_app(service: Service, gate: Gate) -> FastAPI:
         title="chemoserve",
         version=version("chemoserve"),
         summary="Trains and serves multivariate subspace regression and fused lasso logistic regression.",
+        docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
         separate_input_output_schemas=False,
@@ -61,7 +62,9 @@ def build_app(service: Service, gate: Gate) -> FastAPI:
     inference.add_routes(route, service, recorder)
     for part in jobs, models, uploads:
         part.add_routes(route, service)
+    pictures.add_routes(route, service, recorder)
     records.add_routes(route, service, gate)
     operations.add_routes(route, service, metrics)
+    pages.add_routes(app)
     app.observed = lambda inner: Observer(inner, metrics, service.settings.log_requests)
     return app

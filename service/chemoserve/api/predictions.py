@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastapi import Request, Response
 
@@ -20,24 +20,42 @@ from chemosolve.model import evaluation
 from chemosolve.samples import Samples
 
 
+class Received(NamedTuple):
+    """A request's samples, which cannot be decoded until the model is known."""
+
+    size: float
+    files: list[tuple[str, bytes]] | None
+    decode: Callable[[Served], tuple[Samples, bool, list[str]]]  # also whether to explain, and notes
+
+
+async def receive(request: Request, service: Service, evaluating: bool = False) -> Received:
+    limit = service.settings.max_prediction_bytes
+    if is_form(request):
+        form, uploads = await read_form(request, PredictionForm, limit)
+
+        def from_files(served: Served) -> tuple[Samples, bool, list[str]]:
+            samples, notes = uploads.samples(service.file_readers, labelled=evaluating, reader=served.model.reader)
+            return samples, form.explain, notes
+
+        return Received(math.inf, uploads.files, from_files)
+    body = await bodies.read(request, limit)
+
+    def from_json(served: Served) -> tuple[Samples, bool, list[str]]:
+        asked: Any = bodies.parse(EvaluationRequest if evaluating else PredictionRequest, request, body)
+        return asked.samples(), asked.explain, []
+
+    return Received(len(body), None, from_json)
+
+
 def add_routes(route: Routes, service: Service, record: Recorder) -> None:
     async def answer(request: Request, ref: str, *, project: bool = False, evaluating: bool = False) -> Response:
-        limit = service.settings.max_prediction_bytes
-        form = await read_form(request, PredictionForm, limit) if is_form(request) else None
-        body = b"" if form else await bodies.read(request, limit)
-
-        def decode(served: Served) -> tuple[Samples, bool, list[str]]:
-            if form:
-                samples, notes = form[1].samples(service.file_readers, labelled=evaluating, reader=served.model.reader)
-                return samples, form[0].explain, notes
-            asked: Any = bodies.parse(EvaluationRequest if evaluating else PredictionRequest, request, body)
-            return asked.samples(), asked.explain, []
+        size, files, decode = await receive(request, service, evaluating)
 
         def work(served: Served) -> Response:
             (samples, explain, notes), version, rule = decode(served), served.version, served.model.rule
             found = service.predictor.predict(served, samples, project=project, explain=explain)
             validation = evaluation.evaluate(rule, found.results, samples) if evaluating else None
-            record(request, version, input_digest(form[1].files if form else samples), found)
+            record(request, version, input_digest(files or samples), found)
             source: dict[str, Any] = {
                 "model": version.name,
                 "version": version.version,
@@ -52,7 +70,7 @@ def add_routes(route: Routes, service: Service, record: Recorder) -> None:
                 reply = EvaluationReply(**vars(reply), validation=validation)
             return bodies.reply(reply)
 
-        return await service.predictor.answer(ref, math.inf if form else len(body), work)
+        return await service.predictor.answer(ref, size, work)
 
     def applying(
         action: str, body: type[PredictionRequest | EvaluationRequest], reply: type

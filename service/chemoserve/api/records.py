@@ -7,7 +7,7 @@ from anyio.to_thread import run_sync
 from fastapi import Path, Query, Request
 
 from chemoserve.api import bodies
-from chemoserve.api.access import Gate
+from chemoserve.api.access import Caller, Gate
 from chemoserve.api.paging import AfterNumber, Limit, next_after
 from chemoserve.api.routes import Routes
 from chemoserve.api.schemas import SLUG, Slug
@@ -60,6 +60,12 @@ def add_routes(route: Routes, service: Service, gate: Gate) -> None:
     @route("GET", "/v1/keys", "admin", tag="keys")
     def list_keys() -> KeyList:
         return KeyList(store.keys.list())
+
+    @route("GET", "/v1/caller", "predict", tag="keys")
+    async def get_caller(request: Request) -> Caller:
+        """The name and the role of the key that asks."""
+        caller: Caller = request.scope["caller"]
+        return caller
 
     @route("DELETE", "/v1/keys/{name}", "admin", tag="keys", fails=(404,))
     def revoke_key(request: Request, name: Annotated[str, Path(pattern=SLUG)]) -> Key:

@@ -1,6 +1,7 @@
 """Requests that are forms with files, and the route that shows how files are understood."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from anyio.to_thread import run_sync
@@ -17,8 +18,10 @@ from chemoserve.formats.documents import ReadingOptions
 from chemoserve.formats.entries import Entry
 from chemoserve.formats.uploads import Uploads
 from chemoserve.service import Service
+from chemoserve.web.plot import Plot
 from chemosolve.errors import DataError
 from chemosolve.model.card import Method
+from chemosolve.samples import Kind
 from chemosolve.training.options import Options
 
 MAX_FILES = 20_000
@@ -27,6 +30,8 @@ MAX_FILES = 20_000
 class ReadForm(ReadingOptions):
     scans: bool = False
     """Show each scan of a run, in place of its total ion chromatogram."""
+    preview: bool = False
+    """Give plots in place of the axes and intensities."""
 
 
 class PredictionForm(ReadingOptions):
@@ -50,6 +55,8 @@ Form = TypeVar("Form", bound=ReadingOptions)
 class UnderstoodSample:
     id: str
     file: str
+    kind: Kind
+    points: int | None
     axis: list[float] | None
     axis_unit: str | None
     trace_axis: list[float] | None
@@ -67,6 +74,7 @@ class UnderstoodSample:
 class Understood:
     samples: list[UnderstoodSample]
     notes: list[str]
+    plots: list[Plot]
 
 
 def is_form(request: Request) -> bool:
@@ -107,24 +115,25 @@ def add_routes(route: Routes, service: Service) -> None:
         if not is_form(request):
             raise UnsupportedMediaError("send the files as multipart/form-data")
         asked, uploads = await read_form(request, ReadForm, service.settings.max_prediction_bytes)
+        entries, notes = await run_sync(partial(uploads.entries, service.file_readers, scans=asked.scans))
+        plots = await service.studio.preview(entries) if asked.preview else []
+        return await run_sync(
+            lambda: bodies.reply(Understood([_shown(entry, not asked.preview) for entry in entries], notes, plots))
+        )
 
-        def read() -> Response:
-            entries, notes = uploads.entries(service.file_readers, scans=asked.scans)
-            return bodies.reply(Understood(list(map(_shown, entries)), notes))
 
-        return await run_sync(read)
-
-
-def _shown(entry: Entry) -> UnderstoodSample:
+def _shown(entry: Entry, in_full: bool) -> UnderstoodSample:
     is_structure, known = entry.kind == "smiles", entry.known
     return UnderstoodSample(
         id=entry.id,
         file=entry.file,
-        axis=None if entry.axis is None else entry.axis.tolist(),
+        kind=entry.kind,
+        points=None if is_structure or entry.fault else entry.row.size,
+        axis=entry.axis.tolist() if in_full and entry.axis is not None else None,
         axis_unit=entry.unit,
-        trace_axis=None if entry.masses is None else entry.masses.tolist(),
-        names=entry.names,
-        intensities=None if is_structure or entry.fault else entry.row.ravel().tolist(),
+        trace_axis=entry.masses.tolist() if in_full and entry.masses is not None else None,
+        names=entry.names if in_full else None,
+        intensities=entry.row.ravel().tolist() if in_full and not (is_structure or entry.fault) else None,
         peaks=entry.peaks,
         smiles=entry.row if is_structure else None,
         label=known.label,

@@ -52,7 +52,7 @@ def cancel(client: "Client", job_id: str, as_json: bool) -> None:
 @click.group(invoke_without_command=True)
 @with_client
 def models(client: "Client", as_json: bool) -> None:
-    """List models; or show, promote, archive, refit, export or import a version."""
+    """List models; or show, report on, promote, archive, refit, export or import a version."""
     from chemoserve.cli import tables
 
     if as_json:
@@ -70,6 +70,15 @@ def models(client: "Client", as_json: bool) -> None:
 def show(client: "Client", ref: str, as_json: bool) -> None:
     """Show a version's card."""
     _show_card(client.card(ref), as_json)
+
+
+@models.command()
+@click.argument("ref", metavar="MODEL[@VERSION]")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@with_client
+def report(client: "Client", ref: str, file: Path, as_json: bool) -> None:
+    """Write a version's validation report to an HTML FILE."""
+    file.write_bytes(client.report(ref))
 
 
 @models.command()

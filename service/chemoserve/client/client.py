@@ -97,6 +97,10 @@ class Client:
     def card(self, ref: str) -> dict[str, Any]:
         return self._json("GET", f"/v1/models/{_segment(ref)}")
 
+    def report(self, ref: str) -> bytes:
+        """The validation report, as the content of an HTML file."""
+        return self._transport.request("GET", f"/v1/models/{_segment(ref)}/report").content
+
     def promote(self, model: str, version: int, alias: str = "production") -> None:
         self._json("PUT", f"/v1/models/{_segment(model)}/aliases/{_segment(alias)}", json={"version": version})
 

@@ -30,7 +30,9 @@ class Predictor:
         return await anyio.to_thread.run_sync(work, served)
 
     def predict(self, served: Served, samples: Samples, *, project: bool = False, explain: bool = False) -> Prediction:
+        return served.model.predict(self.prepare(served, samples), project=project, explain=explain)
+
+    def prepare(self, served: Served, samples: Samples) -> Samples:
+        """Within the limits, and with structures described by the helpers."""
         check_size(samples, served.model.reader.width)
-        if samples.kind == served.model.reader.kind:
-            samples = described(samples, self.describer)
-        return served.model.predict(samples, project=project, explain=explain)
+        return described(samples, self.describer) if samples.kind == served.model.reader.kind else samples

@@ -94,6 +94,8 @@ class Window(Record):
     """In two dimensions: the first and the last trace. A region need not fill the box that it spans."""
     points: int
     coefficient: float
+    influence: float
+    """The standard deviation, over the training rows, of what the window adds to the score."""
     selection_frequency: float
     """The share of the validation folds whose own model points the same way somewhere in this window."""
 

@@ -62,7 +62,7 @@ def score(rule: Rule, results: Sequence[Result], truth: Any, groups: Ints) -> Sc
     if isinstance(rule, ClassRule):
         figures = _class_scores(rule, scored, truth[usable], groups[usable])
     else:
-        figures = _value_scores(rule, scored, truth[usable])
+        figures = _value_scores(rule, scored, truth[usable], groups[usable])
     counts = Counter(result.status for result in results)
     statuses = {status: counts[status] for status in get_args(Status)}
     return Scores(**figures, rows=len(results), independent_samples=len(np.unique(groups[usable])), statuses=statuses)
@@ -78,13 +78,13 @@ def _class_scores(rule: ClassRule, results: list[ClassResult], truth: Ints, grou
     }
 
 
-def _value_scores(rule: ValueRule, results: list[ValueResult], truth: Floats) -> dict[str, Any]:
+def _value_scores(rule: ValueRule, results: list[ValueResult], truth: Floats, groups: Ints) -> dict[str, Any]:
     def by_target(entries: list[Any]) -> Floats:
         return np.array([list(entry.values()) if isinstance(entry, dict) else [entry] for entry in entries])
 
     estimate, ends = by_target([r.estimate for r in results]), by_target([r.interval for r in results])
     covered = (ends[..., 0] <= truth) & (truth <= ends[..., 1])
     return {
-        **dict(value_figures(truth, estimate, rule.names)),
+        **dict(value_figures(truth, estimate, groups, rule.names)),
         "coverage": per_target(covered.mean(axis=0).tolist(), rule.names),
     }

@@ -26,6 +26,11 @@ def _identify(unit: str) -> tuple[str, float]:
     return _UNITS.get(spelling, (spelling, 1.0))
 
 
+def quantity_of(unit: str) -> str:
+    """Time, wavelength or wavenumber. Any other unit is a quantity of its own, in lower case."""
+    return _identify(unit)[0]
+
+
 def in_seconds(unit: str) -> float:
     quantity, size = _identify(unit)
     if quantity != "time":

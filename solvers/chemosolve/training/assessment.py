@@ -56,7 +56,7 @@ def tuning_sample(folds: Ints, most: int) -> Bools:
 
 def figures(study: Study, out_of_fold: Floats) -> Figures:
     if study.targets.codes is None:
-        return value_figures(study.targets.values, out_of_fold, study.names)
+        return value_figures(study.targets.values, out_of_fold, study.groups, study.names)
     return class_figures(study.targets.codes, out_of_fold.argmax(axis=1), study.groups, study.names)
 
 

@@ -14,7 +14,9 @@ from chemosolve.spectra.stack import Stack
 _PAIRS = 20
 
 
-def windows(layout: Grid | Stack, classes: Sequence[str], coef: Floats, fold_coefs: Sequence[Floats]) -> list[Window]:
+def windows(
+    layout: Grid | Stack, classes: Sequence[str], X: Floats, coef: Floats, fold_coefs: Sequence[Floats]
+) -> list[Window]:
     """Along the axis. Of two classes, each window is listed under the one that it speaks for."""
     found = []
     for code, row in enumerate(coef):
@@ -28,6 +30,7 @@ def windows(layout: Grid | Stack, classes: Sequence[str], coef: Floats, fold_coe
                     **layout.extent(run),
                     points=len(run),
                     coefficient=-value if flipped else value,
+                    influence=abs(value) * float(X[:, run].sum(axis=1).std()),
                     selection_frequency=float(np.mean(agreeing)),
                 )
             )

@@ -87,7 +87,7 @@ def cross_validate(
             total = np.zeros((*losses[pairs[0], view][name].shape[:-1], int(tuned_on.sum())))
             for pair in usable:
                 total[..., np.searchsorted(np.flatnonzero(tuned_on), held_out[pair])] += losses[pair, view][name]
-            by_view[view] = total[..., folds[tuned_on] != without]
+            by_view[view] = total[..., folds[tuned_on] != without] / (n_folds - 1 if without is None else 1)
         return _best(by_view, entrants[name].learner.caution)
 
     def validate(fold: int) -> dict[str, tuple[Floats, Floats]]:

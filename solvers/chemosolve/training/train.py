@@ -69,7 +69,7 @@ def train(samples: Samples, method: Method, options: Options, progress: Progress
     coordinates = None
     if method == "fllr":
         model = Model(vetting.reader, scores, rule, centre=final.X.mean(axis=0))
-        findings = _fllr_findings(model, study, fits[0], assessed.main.fold_coefs)
+        findings = _fllr_findings(model, study, final, fits[0], assessed.main.fold_coefs)
     else:
         subspace = _subspace(final, study, fits, options)
         projection, coordinates = source.served(choice.view, subspace.scores), subspace.scores(final.X)
@@ -80,9 +80,9 @@ def train(samples: Samples, method: Method, options: Options, progress: Progress
     return Trained(model, card, _check_samples(study), exhibits)
 
 
-def _fllr_findings(model: Model, study: Study, fit: Fit, fold_coefs: list[Floats]) -> Findings:
+def _fllr_findings(model: Model, study: Study, final: Split, fit: Fit, fold_coefs: list[Floats]) -> Findings:
     assert isinstance(model.reader, ColumnReader) and not isinstance(model.reader.layout, Table)
-    windows = explanation.windows(model.reader.layout, study.names, model.scores.coef, fold_coefs)
+    windows = explanation.windows(model.reader.layout, study.names, final.X, model.scores.coef, fold_coefs)
     chosen = {name: fit.facts[name] for name in ("lam", "alpha", "smoothing")}
     return Findings(
         "fllr", chosen, {name: fit.facts[name] for name in ("sharpening", "dual_gap")} | {"windows": windows}

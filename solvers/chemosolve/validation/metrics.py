@@ -25,7 +25,7 @@ class ClassFigures(Record):
 
 
 class Figures(Record):
-    """The first five are for classes, the others for numbers. Intervals are Wilson's, at 95%."""
+    """The first five are for classes, the others for numbers. Intervals are at 95%."""
 
     accuracy: float | None = None
     accuracy_interval: list[float] | None = None
@@ -34,6 +34,7 @@ class Figures(Record):
     """Rows by true label, then by estimate."""
     classes: dict[str, ClassFigures] | None = None
     rmse: PerTarget | None = None
+    rmse_interval: list[float] | dict[str, list[float]] | None = None
     r2: float | dict[str, float | None] | None = None
     """One less the squared error over the variance; null where the true values do not vary."""
     bias: PerTarget | None = None
@@ -84,17 +85,36 @@ def class_figures(truth: Ints, estimate: Ints, groups: Ints, classes: Sequence[s
     )
 
 
-def value_figures(truth: Floats, estimate: Floats, names: Sequence[str] | None) -> Figures:
-    squared, variances = np.mean((estimate - truth) ** 2, axis=0), truth.var(axis=0)
+def rmse_interval(squares: Floats, groups: Ints) -> list[float]:
+    """From chi-square, with a degree of freedom for each independent sample; fewer, where a few errors dominate."""
+    from scipy.special import chdtri  # slow to import, and predicting does without it
+
+    mean, units = squares.mean(), np.unique(groups, return_inverse=True)[1]
+    scatter = np.sum(np.bincount(units, squares / mean - 1) ** 2) / len(squares) ** 2 if mean else 0.0
+    freedom = 2 / max(scatter, 2 / (units.max() + 1))
+    return [math.sqrt(mean * freedom / chdtri(freedom, tail)) for tail in (0.025, 0.975)]
+
+
+def value_figures(truth: Floats, estimate: Floats, groups: Ints, names: Sequence[str] | None) -> Figures:
+    squares = (estimate - truth) ** 2
+    squared, variances = squares.mean(axis=0), truth.var(axis=0)
     r2 = [
         float(1 - error / variance) if variance > 0 else None
         for error, variance in zip(squared, variances, strict=True)
     ]
     return Figures(
         rmse=per_target(np.sqrt(squared).tolist(), names),
+        rmse_interval=per_target([rmse_interval(column, groups) for column in squares.T], names),
         r2=per_target(r2, names),
         bias=per_target(np.mean(estimate - truth, axis=0).tolist(), names),
     )
+
+
+def roc_curve(members: Bools, scores: Floats) -> tuple[Floats, Floats]:
+    """The shares of the others and of the members that lie above each threshold."""
+    ranks = np.unique(-scores, return_inverse=True)[1] + 1
+    others, own = (np.cumsum(np.bincount(ranks, chosen)) / max(chosen.sum(), 1) for chosen in (~members, members))
+    return others, own
 
 
 def classes_beat_chance(truth: Ints, estimate: Ints, groups: Ints) -> bool:

@@ -9,7 +9,7 @@ from sklearn.cross_decomposition import PLSRegression
 from chemosolve.training.baselines import pls_path
 from chemosolve.validation.conformal import upper_limit
 from chemosolve.validation.folds import assign_folds
-from chemosolve.validation.metrics import class_figures, classes_beat_chance, value_figures
+from chemosolve.validation.metrics import class_figures, classes_beat_chance, rmse_interval, roc_curve, value_figures
 from chemosolve.validation.replicates import by_first_appearance, join, plain_replicates
 
 
@@ -59,7 +59,7 @@ def test_figures_equal_those_of_scikit_learn_and_scipy():
     wilson = binomtest(int(np.sum(truth == estimate)), 90).proportion_ci(method="wilson")
     assert figures.accuracy_interval == pytest.approx(list(wilson))
     y, guess = rng.standard_normal((2, 50, 1))
-    assert value_figures(y, guess, None).r2 == pytest.approx(metrics.r2_score(y, guess))
+    assert value_figures(y, guess, np.arange(len(y)), None).r2 == pytest.approx(metrics.r2_score(y, guess))
 
 
 def test_guessing_seldom_beats_chance_and_the_majority_class_never():
@@ -75,3 +75,19 @@ def test_the_pls_baseline_equals_scikit_learns(n_targets):
     X, Y = rng.standard_normal((30, 50)), rng.standard_normal((30, n_targets))
     theirs = PLSRegression(4, scale=False, tol=1e-20, max_iter=10**4).fit(X, Y)
     np.testing.assert_allclose(list(pls_path(X, Y))[4](X), theirs.predict(X), atol=1e-7)
+
+
+@pytest.mark.parametrize(("samples", "replicates", "tails"), [(15, 1, 1000), (15, 4, 1000), (300, 1, 6)])
+def test_the_interval_of_an_rmse_holds_the_true_one(samples, replicates, tails):
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(samples), replicates)
+    ends = np.array([rmse_interval(rng.standard_t(tails, samples)[groups] ** 2, groups) for _ in range(1000)])
+    true = np.sqrt(tails / (tails - 2))
+    assert 0.92 <= np.mean((ends[:, 0] <= true) & (true <= ends[:, 1])) <= 0.98
+
+
+def test_the_roc_curve_is_scikit_learns_also_with_ties():
+    rng = np.random.default_rng(0)
+    members = rng.random(200) < 0.3
+    scores = (members + rng.standard_normal(200)).round(1)
+    expected = metrics.roc_curve(members, scores, drop_intermediate=False)[:2]
+    assert np.allclose(roc_curve(members, scores), expected)

@@ -1,0 +1,20 @@
+"""The system's Chromium, driven by Playwright."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--no-proxy-server"])
+
+
+def sign_in(page, url, key):
+    page.goto(url)
+    page.get_by_label("API key").fill(key)
+    page.keyboard.press("Enter")

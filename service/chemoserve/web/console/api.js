@@ -1,0 +1,51 @@
+// Calls to the public API. The key lasts as long as the tab.
+
+export const key = {
+  get: () => sessionStorage.getItem("key"),
+  set: (value) => sessionStorage.setItem("key", value),
+  forget: () => sessionStorage.removeItem("key"),
+};
+
+export class ApiError extends Error {
+  constructor(status, detail) {
+    super(detail);
+    this.status = status;
+  }
+}
+
+// A tag for templates, which keeps each value within its part of the address.
+export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
+
+export async function send(address, { method, body, accept = "application/json", secret = key.get() } = {}) {
+  const headers = { Accept: accept, "X-API-Key": secret };
+  if (body && !(body instanceof FormData)) {
+    headers["Content-Type"] = "application/json";
+    body = JSON.stringify(body);
+  }
+  const reply = await fetch(address, { method: method ?? (body ? "POST" : "GET"), headers, body }).catch(() => {
+    const orFiles = body instanceof FormData ? ", or a file has changed since you chose it" : "";
+    throw new ApiError(0, `The service cannot be reached${orFiles}.`);
+  });
+  if (reply.ok) return reply;
+  const problem = await reply.json().catch(() => ({})); // a proxy's own errors are not JSON
+  if (reply.status === 401 && secret === key.get()) dispatchEvent(new Event("keyrefused"));
+  throw new ApiError(reply.status, problem.detail ?? `The service answered with status ${reply.status}.`);
+}
+
+export const call = async (address, options) => (await send(address, options)).json();
+
+export async function allModels() {
+  const models = [];
+  for (let after = ""; after !== null; ) {
+    const page = await call(`v1/models?limit=1000${after && path`&after=${after}`}`);
+    models.push(...page.models);
+    after = page.next;
+  }
+  return models;
+}
+
+export async function download(filename, address, options) {
+  const href = URL.createObjectURL(await (await send(address, options)).blob());
+  Object.assign(document.createElement("a"), { href, download: filename }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,52 @@
+// A model card as a table, with a column for each version.
+
+import { count, el, number, percent, perTarget, time } from "./dom.js";
+
+const BASELINES = { pls_da: "PLS-DA", pls: "PLS", elastic_net: "elastic net", least_squares: "least squares" };
+
+const ranged = (value, ends, show) => [show(value), ends && el("small", ` (${show(ends[0])} to ${show(ends[1])})`)];
+
+const merit = (figures) => figures.accuracy != null
+  ? ranged(figures.accuracy, figures.accuracy_interval, percent)
+  : perTarget(figures.rmse, (rmse, name) => ranged(rmse, name ? figures.rmse_interval[name] : figures.rmse_interval, number));
+
+function figuresOf({ validation }) {
+  const name = validation.accuracy != null ? "Accuracy" : "RMSE";
+  return [
+    [name, el("b", merit(validation))],
+    ["Balanced accuracy", validation.balanced_accuracy != null && percent(validation.balanced_accuracy)],
+    ["R²", validation.r2 != null && perTarget(validation.r2, (r2) => number(r2))],
+    [`${name} on new scaffolds`, validation.scaffold && merit(validation.scaffold)],
+    ["Reportable results", `${percent(validation.statuses.ok / validation.rows)} of rows`],
+    ...Object.entries(validation.baselines).map(([other, own]) => [`${name} of ${BASELINES[other] ?? other}`, merit(own)]),
+  ];
+}
+
+function factsOf({ method, data, options, created_at, data_digest }) {
+  const penalties = method === "fllr"
+    ? `λ ${number(options.lam)}, α ${number(options.alpha)}`
+    : `${options.n_components} ${options.n_components === 1 ? "axis" : "axes"}${options.kernel ? ", with a kernel" : ""}`;
+  return [
+    ["Method", `${method.toUpperCase()}, ${penalties}`],
+    ["Preprocessing", data.kind !== "smiles" && (options.preprocessing.map(({ step }) => step).join(", ") || "none")],
+    ["Training set", `${count(data.rows, "row")} of ${data.kind === "smiles" ? "SMILES" : data.kind}; ${data.independent_samples.toLocaleString("en")} independent`],
+    ["Classes", data.classes?.join(", ")],
+    ["Properties", data.target_names?.join(", ")],
+    ["Confidence", percent(options.confidence)],
+    ["Trained", time(created_at)],
+    ["Data digest", el("code", data_digest.slice(0, 12))],
+  ];
+}
+
+function section(title, cards, rowsOf) {
+  const columns = cards.map((card) => new Map(rowsOf(card).filter(([, cell]) => cell)));
+  const names = new Set(columns.flatMap((column) => [...column.keys()]));
+  const head = cards.length > 1 && el("thead", el("tr", el("td"), cards.map(({ version }) => el("th", { scope: "col" }, `Version ${version}`))));
+  const rows = [...names].map((name) => el("tr", el("th", { scope: "row" }, name), columns.map((column) => el("td", column.get(name) ?? "–"))));
+  return el("section.card", el("h2", title), el("table.facts", head, el("tbody", rows)));
+}
+
+export const cardTables = (...cards) => [
+  section("Out of sample, with 95% intervals", cards, figuresOf),
+  section("Data and options", cards, factsOf),
+];

@@ -1,0 +1,100 @@
+// Choosing files, and saying how to read them.
+
+import { check, choice, count, el, field, fill } from "./dom.js";
+
+const AUTOMATIC = ["", "Automatic"];
+const MOST_NAMED = 8;
+
+const text = (name, label, hint) => field(label, el("input", { name }), hint);
+const amount = (name, label) => field(label, el("input", { name, type: "number", step: "any", min: 0 }));
+const oneOf = (name, label, ...options) => field(label, choice({ name }, [AUTOMATIC, ...options]));
+
+const readingFields = (training) => [
+  text("id_column", "Id column"),
+  training && [
+    text("label_column", "Label column"),
+    text("target_columns", "Target columns", "Separated by semicolons"),
+    text("group_column", "Group column", "Lots or days that validation keeps whole"),
+    oneOf("kind", "Samples are", ["spectra"], ["descriptors"], ["smiles", "SMILES"]),
+    amount("bin_width", "Bin width for peak lists"),
+  ],
+  text("replicate_column", "Replicate column"),
+  text("smiles_column", "SMILES column"),
+  text("ignore_columns", "Columns to ignore", "Separated by semicolons"),
+  text("sheet", "Sheet"),
+  oneOf("orientation", "Orientation", ["rows", "A sample in each row"], ["columns", "A sample in each column"]),
+  oneOf("decimal", "Decimal mark", [".", "Point"], [",", "Comma"]),
+  text("axis_unit", "Axis unit", "For files that state none, such as cm-1"),
+  training && [
+    amount("time_step", "Time step for ions (s)"),
+    check("Read GC-MS or LC-MS runs as a trace per ion", el("input", { name: "ions", type: "checkbox" })),
+  ],
+];
+
+// Everything under a dropped folder, named by its path.
+async function filesUnder(entry) {
+  if (entry.name.startsWith(".")) return [];
+  if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((...then) => entry.file(...then))]];
+  const found = [];
+  for (let reader = entry.createReader(), batch; (batch = await new Promise((...then) => reader.readEntries(...then))).length; ) {
+    found.push(...(await Promise.all(batch.map(filesUnder))).flat());
+  }
+  return found;
+}
+
+export function filePicker({ training, prompt, onchange }) {
+  const files = new Map();
+  const chosen = el("div.row.chosen");
+  const options = el("div.fields", { onchange }, readingFields(training));
+  const details = el("details", el("summary", "How to read the files"), options);
+
+  function change(added) {
+    for (const [name, file] of added) files.set(name, file);
+    const remove = (...names) => () => {
+      names.forEach((name) => files.delete(name));
+      change([]);
+      input.focus();
+    };
+    const chip = (name) => el("button.chip", { type: "button", ariaLabel: `Remove ${name}`, onclick: remove(name) }, name);
+    fill(chosen, files.size > MOST_NAMED ? el("span", count(files.size, "file")) : [...files.keys()].map(chip),
+      files.size > 1 && el("button", { type: "button", onclick: remove(...files.keys()) }, "Remove all"));
+    onchange();
+  }
+
+  const input = el("input.unseen", { type: "file", multiple: true });
+  input.onchange = () => {
+    change([...input.files].map((file) => [file.name, file]));
+    input.value = "";
+  };
+  const zone = el("label.drop", input, el("b", "Drop files or a folder here, or choose files"), el("small", prompt));
+  zone.ondragover = () => zone.classList.add("over");
+  zone.ondragleave = () => zone.classList.remove("over");
+  zone.ondrop = async ({ dataTransfer }) => {
+    zone.classList.remove("over");
+    const found = [...dataTransfer.items].filter((item) => item.kind === "file").map((item) => {
+      const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+      return entry?.isDirectory ? filesUnder(entry) : [[file.name, file]];
+    });
+    change((await Promise.all(found)).flat());
+  };
+
+  return {
+    node: el("div.stack", zone, chosen, details),
+    isEmpty: () => files.size === 0,
+    // The files and the reading options, with `fields`. Those that are blank are left out.
+    form(fields = {}) {
+      const form = new FormData();
+      for (const [name, file] of files) form.append("file", file, name);
+      const entered = [...options.querySelectorAll("[name]")].flatMap(({ name, type, value, checked }) =>
+        (name.endsWith("_columns") ? value.split(";") : [value])
+          .map((one) => [name, type === "checkbox" ? checked : one.trim()]));
+      for (const [name, value] of [...entered, ...Object.entries(fields)]) if (value) form.append(name, value);
+      return form;
+    },
+    // Opens the options when an error asks for one of them.
+    revealFor(error) {
+      details.open ||= [...options.querySelectorAll("[name]")].some(({ name }) => error.message.includes(`\`${name}\``));
+      throw error;
+    },
+  };
+}

@@ -1,0 +1,89 @@
+// Browsing models, comparing two versions, and promoting one.
+
+import { allModels, call, download, path } from "./api.js";
+import { cardTables } from "./cards.js";
+import { action, badge, choice, el, empty, field, heading, loaded, notes, pagedTable, plots, time } from "./dom.js";
+
+const drawings = async ({ name, version }) => (await call(path`v1/models/${name}@${version}/plots`)).plots;
+const cardOf = (name, version) => call(path`v1/models/${name}@${version}`);
+const summaryOf = async (name) => (await allModels()).find((model) => model.name === name);
+
+export function versionChoices({ versions, aliases }) {
+  const named = (version) => Object.keys(aliases).filter((alias) => aliases[alias] === version).join(", ");
+  return versions.toReversed().map(({ version }) => [version, `Version ${version}${named(version) && ` (${named(version)})`}`]);
+}
+
+function versionMenu(label, options, value, addressOf) {
+  const menu = choice({ onchange: () => (location.hash = addressOf(menu.value)) }, options);
+  menu.value = value;
+  return field(label, menu);
+}
+
+function standing(caller, card) {
+  if (card.archived_at) return badge("cancelled", "archived");
+  if (card.aliases.includes("production")) return badge("ok", "in production");
+  if (caller.role !== "admin") return badge("queued", "not in production");
+  return action(`Promote version ${card.version}`, async () => {
+    if (!confirm(`From now on, requests for ${card.name} will be answered by version ${card.version}.`)) return;
+    await call(path`v1/models/${card.name}/aliases/production`, { method: "PUT", body: { version: card.version } });
+    dispatchEvent(new Event("hashchange")); // to show the page anew
+  });
+}
+
+export function modelsPage(caller) {
+  const cells = ({ name, versions, aliases }) => [
+    el("a", { href: `#/model/${name}/${aliases.production ?? versions.at(-1).version}` }, name),
+    (versions.find(({ version }) => version === aliases.production) ?? versions.at(-1)).method.toUpperCase(),
+    aliases.production ? `Version ${aliases.production}` : "None",
+    `Version ${versions.at(-1).version}`,
+    time(versions.at(-1).created_at),
+  ];
+  return [heading("Models"), el("section.card", loaded("Loading the models…", async () => {
+    const models = await allModels();
+    if (!models.length) return empty("No models yet. ", caller.role !== "predict" && el("a", { href: "#/train" }, "Train the first one"));
+    return pagedTable(["Name", "Method", "In production", "Latest", "Last trained"], models, cells, 50);
+  }))];
+}
+
+export function modelPage(caller, name, version) {
+  return [heading(name), loaded("Loading the model…", async () => {
+    const [card, summary] = await Promise.all([cardOf(name, version), summaryOf(name)]);
+    const options = summary ? versionChoices(summary) : [];
+    const others = options.filter(([other]) => other !== card.version);
+    return [
+      el("div.row.toolbar",
+        versionMenu("Version", options, card.version, (chosen) => `#/model/${name}/${chosen}`),
+        standing(caller, card),
+        el("div.row",
+          others.length > 0 && el("a.button", { href: `#/compare/${name}/${card.version}/${others[0][0]}` }, "Compare versions"),
+          action("Download the report", () => download(`${name}-${card.version}-report.html`, path`v1/models/${name}@${card.version}/report`)),
+          el("a.button.primary", { href: `#/predict/${name}/${card.version}` }, "Predict"))),
+      !card.validation.better_than_chance && el("p.warning", "This version was no better than chance, so it reports nothing."),
+      el("div.columns", cardTables(card)),
+      el("section.card", el("h2", "Plots"), loaded("Drawing…", () => drawings(card).then(plots))),
+      card.notes.length > 0 && el("section.card", el("h2", "Notes"), notes(card.notes)),
+    ];
+  })];
+}
+
+// Each plot next to its counterpart in the other version.
+function paired(versions, drawn) {
+  const titles = new Set(drawn.flat().map((plot) => plot.title));
+  return el("div.stack", [...titles].map((title) => plots(drawn.flatMap((own, side) =>
+    own.filter((plot) => plot.title === title).map((plot) => ({ ...plot, title: `Version ${versions[side]}: ${title}`, caption: "" }))))));
+}
+
+export function comparePage(caller, name, ...versions) {
+  return [heading(`${name}: two versions`), loaded("Loading the versions…", async () => {
+    const [summary, ...cards] = await Promise.all([summaryOf(name), cardOf(name, versions[0]), cardOf(name, versions[1])]);
+    const side = (label, index) => el("div.row.toolbar",
+      versionMenu(label, versionChoices(summary), versions[index], (chosen) => `#/compare/${name}/${versions.with(index, chosen).join("/")}`),
+      standing(caller, cards[index]));
+    return [
+      el("div.pair", side("Compare", 0), side("With", 1)),
+      cards[0].data_digest !== cards[1].data_digest && el("p.warning", "They were validated on different data, so their figures are not directly comparable."),
+      cardTables(...cards),
+      el("section.card", el("h2", "Plots"), loaded("Drawing…", async () => paired(versions, await Promise.all(cards.map(drawings))))),
+    ];
+  })];
+}

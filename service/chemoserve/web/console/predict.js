@@ -1,0 +1,73 @@
+// Drop new spectra or paste SMILES.
+
+import { allModels, call, path } from "./api.js";
+import { action, choice, el, empty, field, fill, heading, load } from "./dom.js";
+import { filePicker } from "./files.js";
+import { versionChoices } from "./models.js";
+import { verdicts } from "./verdicts.js";
+
+// A line holds a SMILES, and perhaps a name after it.
+function pasted(text) {
+  const lines = text.split("\n").map((line) => line.trim().match(/^(\S+)\s*(.*)$/)).filter(Boolean);
+  return { smiles: lines.map((line) => line[1]), ids: lines.map((line) => line[2] || line[1].slice(0, 100)) };
+}
+
+export function predictPage() {
+  const [menus, results] = [el("div"), el("div")];
+  const [model, version] = [el("select"), el("select")];
+  const clear = () => fill(results); // results never stand under inputs that they did not come from
+  const picker = filePicker({ training: false, prompt: "Spectra, descriptors or structures, as the model takes them.", onchange: clear });
+  const smiles = el("textarea", { rows: 4, spellcheck: false, placeholder: "CC(=O)Oc1ccccc1C(=O)O aspirin", oninput: clear });
+  const pasting = Object.assign(field("Or paste SMILES", smiles, "One on each line, with its name after a space if you like."), { hidden: true });
+  const ref = () => `${model.value}@${version.value}`;
+  let models = [];
+  let shown;
+
+  const offer = (menu, options, value) => {
+    fill(menu, [...choice({}, options).options]);
+    if (options.some(([one]) => String(one) === String(value))) menu.value = value;
+  };
+
+  async function versionChosen() {
+    const asked = ref();
+    if (asked !== shown) clear();
+    shown = asked;
+    const card = await call(path`v1/models/${asked}`).catch(() => null); // predicting will name the cause
+    if (asked === ref()) pasting.hidden = card?.data.kind !== "smiles";
+  }
+
+  function modelChosen(wanted) {
+    const summary = models.find(({ name }) => name === model.value);
+    offer(version, versionChoices(summary), wanted ?? summary.aliases.production);
+    return versionChosen();
+  }
+
+  async function predict() {
+    const typed = !pasting.hidden && smiles.value.trim();
+    if (!model.value) throw new Error("There is no model to predict with.");
+    if (typed && !picker.isEmpty()) throw new Error("Give either files or pasted SMILES, not both.");
+    if (!typed && picker.isEmpty()) throw new Error(`Choose files${pasting.hidden ? "" : " or paste SMILES"} first.`);
+    const [body, waiting] = [typed ? pasted(typed) : picker.form(), el("div")];
+    fill(results, waiting);
+    const reply = await call(path`v1/models/${ref()}/predict`, { body }).catch(picker.revealFor);
+    if (waiting.parentNode !== results) return; // the inputs have changed meanwhile
+    fill(results, verdicts(reply, body));
+    results.querySelector("h2").focus();
+  }
+
+  model.onchange = () => modelChosen();
+  version.onchange = versionChosen;
+  const page = el("div", heading("Predict"),
+    el("form.card.stack", menus, picker.node, pasting, action("Predict", predict, { primary: true, type: "submit" })), results);
+
+  return (_, name, number) => {
+    load(menus, "Loading the models…", async () => {
+      models = await allModels();
+      if (!models.length) return empty("No models yet.");
+      offer(model, models.map((one) => [one.name]), name ?? model.value);
+      await modelChosen(number); // without one, the version that is in production now
+      return el("div.fields.roomy", field("Model", model), field("Version", version));
+    });
+    return page;
+  };
+}

@@ -1,0 +1,71 @@
+// Results, each with its reason.
+
+import { call, download, path } from "./api.js";
+import { action, badge, count, el, load, notes, number, pagedTable, percent, perTarget, plots, table } from "./dom.js";
+
+const PAGE = 10;
+
+const span = ([low, high]) => (low === high ? number(low, 6) : `${number(low, 6)} to ${number(high, 6)}`);
+
+// To two significant digits of half the interval.
+function rounded(value, [low, high]) {
+  const decimals = 1 - Math.floor(Math.log10((high - low) / 2));
+  return decimals <= 12 ? value.toFixed(Math.max(decimals, 0)) : number(value, 6);
+}
+
+// Only what can be reported stands in the column of results, and outside the domain not even a guess is shown.
+function cells({ id, status, label, value, estimate, probabilities, interval, error, notes: said }) {
+  const reported = status === "ok" && (label ?? perTarget(value, (own, name) => rounded(own, name ? interval[name] : interval)));
+  const guess = ["ok", "inconclusive"].includes(status) && (probabilities
+    ? `${status === "ok" ? "" : `${estimate}, `}${percent(probabilities[estimate])}`
+    : perTarget(interval, (ends) => ends.map((end) => rounded(end, ends)).join(" to ")));
+  const note = error ? el("small.note.fault", error) : said.length > 0 && el("small.note", said.join("; "));
+  return [id, [badge(status), note], reported ? el("b", reported) : "–", guess || "–"];
+}
+
+function drivers({ windows, estimate }) {
+  const place = ({ start, end, traces }) => span([start, end]) + (traces ? `, traces ${span(traces)}` : "");
+  const rows = windows.map((one) => [place(one), one.contribution >= 0 ? "for" : "against", number(Math.abs(one.contribution), 2)]);
+  return [el("h3", "The windows that did most"), table(["Window", `For or against ${estimate}`, "Log odds"], rows)];
+}
+
+function reason({ result, plots: drawn }) {
+  const summary = result.error ?? (result.notes.join("; ") || (result.probabilities
+    ? `Every class but ${result.label} is ruled out, and the sample is inside the domain.`
+    : "The sample is inside the domain."));
+  return [el("p", badge(result.status), " ", summary), plots(drawn), result.windows?.length > 0 && drivers(result)];
+}
+
+export function verdicts(reply, body) {
+  const { model, version, results } = reply;
+  const address = path`v1/models/${model}@${version}/`;
+  const [title, why] = [el("h2", { tabIndex: -1 }), el("div.stack")];
+
+  function explain(row) {
+    title.textContent = `Why: ${results[row].id}`;
+    load(why, "Drawing…", () => call(`${address}plots?row=${row}`, { body }).then(reason));
+  }
+
+  const whyButton = (result, row) => !result.error && el("button", {
+    ariaLabel: `Why: ${result.id}`,
+    onclick() {
+      explain(row);
+      title.focus();
+      title.scrollIntoView();
+    },
+  }, "Why");
+  const titles = ["Sample", "Status", "Result", results.some((one) => one.interval) ? "Interval" : "Probability"];
+  const ok = results.filter(({ status }) => status === "ok").length;
+  const first = results.findIndex(({ error }) => !error);
+  if (first >= 0) explain(first);
+  return [
+    el("section.card.stack",
+      el("div.heading", el("h2", { tabIndex: -1 }, `${ok.toLocaleString("en")} of ${count(results.length, "result")} reportable`),
+        action("Download CSV", () => download(`${model}-${version}-results.csv`, `${address}predict`, { body, accept: "text/csv" }))),
+      el("small", `From ${model}, version ${version}, at a confidence of ${percent(reply.confidence)}.`),
+      pagedTable([...titles, el("span.unseen", "Reason")], results, (result, row) => [...cells(result), whyButton(result, row)], PAGE),
+      reply.samples?.length > 0 && [el("h3", "Replicates together"), pagedTable(titles, reply.samples, cells, PAGE)],
+      notes(reply.notes)),
+    first >= 0 && el("section.card", title, why),
+  ];
+}

@@ -1,0 +1,138 @@
+"""Where in the spectra a model looks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, PowerNorm, SymLogNorm
+
+from chemoserve.web.axes import set_axis, surface, trace
+from chemoserve.web.canvas import GREY, INK, colour, figure, finished, legend, line_style
+from chemoserve.web.dossier import Dossier
+from chemoserve.web.plot import Plot
+from chemosolve.arrays import Floats
+from chemosolve.msr.relevance import relevance
+from chemosolve.spectra.grid import Grid
+from chemosolve.spectra.stack import Stack
+
+_MOST_VECTOR_LINES = 12
+_MOST_MAPS = 8
+_SHADE = 0.2
+_WINDOWS = "A shaded window speaks for, or against, the class of its colour; the stronger the shade, the more."
+
+
+def spectra_plots(dossier: Dossier) -> Iterator[Plot]:
+    if isinstance(dossier.layout, Grid):
+        yield _profile(dossier, dossier.layout)
+    elif isinstance(dossier.layout, Stack):
+        yield _intensity_map(dossier, dossier.layout, _means(dossier).mean(axis=0), "mean_spectra", "Mean spectrum")
+        yield from _weight_maps(dossier, dossier.layout)
+
+
+def sample_spectrum(dossier: Dossier, row: Floats) -> Plot:
+    """`row` is arranged, but not preprocessed."""
+    grid = dossier.layout
+    if isinstance(grid, Stack):
+        return _intensity_map(dossier, grid, row, "spectrum", "The spectrum")
+    assert isinstance(grid, Grid)
+    axes = (drawn := figure("wide")).subplots()
+    entries = _mean_spectra(axes, dossier, grid)
+    legend(axes, [(trace(axes, grid.points, row, grid.gaps, color=INK, linewidth=1.3), "This sample"), *entries], 4)
+    set_axis(axes, grid.posted, grid.unit, grid.has_axis)
+    caption = "On the model's axis, over the mean training spectra, all before preprocessing. "
+    return finished(drawn, "spectrum", "The spectrum", caption + _WINDOWS * bool(dossier.card.windows))
+
+
+def _means(dossier: Dossier) -> Floats:
+    assert dossier.exhibits.mean_spectra is not None
+    return dossier.exhibits.mean_spectra
+
+
+def coefficient_rows(dossier: Dossier) -> list[tuple[int, str, Floats]]:
+    """Each class's place in the order shown, its name, and its row. Two classes have one row between them."""
+    coef, classes = dossier.model.scores.coef, dossier.classes
+    if len(classes) > 2:
+        return [(index, label, coef[code]) for index, (label, code) in enumerate(classes)]
+    (first, against), (second, code) = classes
+    return [(1, f"{second} against {first}", coef[code] - coef[against])]
+
+
+def _relevance(dossier: Dossier) -> Floats:
+    assert dossier.model.projection is not None
+    return relevance(dossier.model.projection.coef)
+
+
+def _mean_spectra(axes: Axes, dossier: Dossier, grid: Grid) -> list[tuple[Artist, str]]:
+    """With the windows behind them."""
+    means, windows, entries = _means(dossier), dossier.card.windows or [], []
+    many, most = len(means) > _MOST_VECTOR_LINES, max((window.influence for window in windows), default=0.0)
+    for index, (label, code) in enumerate(dossier.classes or [("Training mean", 0)]):
+        entries.append((trace(axes, grid.points, means[code], grid.gaps, rasterized=many, **line_style(index)), label))
+        if own := [window for window in windows if window.label == label]:
+            axes.broken_barh(
+                [(window.start, window.end - window.start) for window in own],
+                (0, 1),
+                transform=axes.get_xaxis_transform(),
+                color=colour(index),
+                alpha=[_SHADE * (0.3 + 1.2 * window.influence / (most or 1.0)) for window in own],
+                linewidth=0.8,  # so that a window of one point shows
+                rasterized=many,
+            )
+    axes.set_ylabel("Intensity, as measured")
+    return entries
+
+
+def _profile(dossier: Dossier, grid: Grid) -> Plot:
+    above, below = (drawn := figure("wide", 1.45)).subplots(2, sharex=True, height_ratios=[5, 3])
+    legend(above, _mean_spectra(above, dossier, grid), 4)
+    set_axis(below, grid.posted, grid.unit, grid.has_axis)
+    above.margins(x=0.005)
+    drawn.align_ylabels()
+    if dossier.card.method == "msr":
+        trace(below, grid.points, _relevance(dossier), grid.gaps, color=INK, linewidth=0.8)
+        below.set_ylabel("Relevance")
+        caption = "Above, the training spectra before preprocessing. Below, how much each point shapes the subspace."
+        return finished(drawn, "relevance", "Mean spectra and relevance profile", caption)
+    rows = coefficient_rows(dossier)
+    below.axhline(0, color=GREY, linewidth=0.6)
+    for index, _, coef in rows:
+        style: dict[str, Any] = line_style(index) if len(rows) > 1 else {"color": INK}
+        style.update(linewidth=0.9, rasterized=len(rows) > _MOST_VECTOR_LINES)
+        trace(below, grid.points, coef, grid.gaps, drawstyle="steps-mid", **style)
+    below.set_ylabel("Coefficient")
+    whose = "each class's score" if len(rows) > 1 else f"the log odds of {rows[0][1]}"
+    caption = (
+        f"Above, each class's mean before preprocessing. {_WINDOWS} Below, what one preprocessed unit adds to {whose}."
+    )
+    return finished(drawn, "windows", "Mean spectra, windows and coefficient profile", caption)
+
+
+def _intensity_map(dossier: Dossier, stack: Stack, row: Floats, name: str, title: str) -> Plot:
+    axes = (drawn := figure("wide")).subplots()
+    mesh = surface(axes, stack, row, cmap="Greys", norm=PowerNorm(0.5))
+    drawn.colorbar(mesh, label="Intensity, as measured", pad=0.02)
+    caption = "Before preprocessing, on a square-root scale."
+    if dossier.card.windows:
+        used = dossier.model.scores.coef.any(axis=0).astype(float)
+        surface(axes, stack, used, cmap=ListedColormap(["none", (colour(1), 0.4)]), vmin=0, vmax=1)
+        caption += " The model's windows are tinted."
+    return finished(drawn, name, title, caption)
+
+
+def _weight_maps(dossier: Dossier, stack: Stack) -> Iterator[Plot]:
+    if dossier.card.method == "msr":
+        axes = (drawn := figure("wide")).subplots()
+        drawn.colorbar(surface(axes, stack, _relevance(dossier), cmap="cividis"), label="Relevance", pad=0.02)
+        yield finished(drawn, "relevance", "Relevance map", "How much each point shapes the subspace.")
+        return
+    rows = coefficient_rows(dossier)
+    for _, label, coef in rows[:_MOST_MAPS]:
+        axes, reach = (drawn := figure("wide")).subplots(), float(np.abs(coef).max()) or 1.0
+        mesh = surface(axes, stack, coef, cmap="RdBu_r", norm=SymLogNorm(reach / 10, vmin=-reach, vmax=reach))
+        ticks = [share * reach for share in (-1, -0.1, 0, 0.1, 1)]
+        drawn.colorbar(mesh, label="Coefficient", ticks=ticks, format="{x:.2g}", pad=0.02).minorticks_off()
+        caption = "Intensity in a red region raises the score, and in a blue one lowers it."
+        caption += f" The first {_MOST_MAPS} of {len(rows)} classes are shown." * (len(rows) > _MOST_MAPS)
+        yield finished(drawn, "coefficient_map", f"Coefficient map: {label}", caption)

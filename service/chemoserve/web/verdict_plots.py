@@ -1,0 +1,58 @@
+"""How one result stands to the rule that judged it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from chemoserve.web.canvas import GREY, INK, bars, colour, figure, finished, legend, short
+from chemoserve.web.dossier import Dossier
+from chemoserve.web.plot import Plot
+from chemosolve.model.results import ClassResult, Result, ValueResult
+from chemosolve.model.verdicts import ClassRule
+
+_MOST_CLASSES = 10
+
+
+def verdict_plots(dossier: Dossier, result: Result) -> Iterator[Plot]:
+    rule = dossier.model.rule
+    if isinstance(result, ClassResult):
+        assert isinstance(rule, ClassRule)
+        yield _probabilities(rule, result.probabilities or {})
+    else:
+        yield from (_interval(dossier, result, column, name) for column, name in enumerate(dossier.targets))
+
+
+def _probabilities(rule: ClassRule, probabilities: dict[str, float]) -> Plot:
+    labels = sorted(probabilities, key=lambda label: -probabilities[label])[:_MOST_CLASSES]
+    axes = (drawn := figure("half")).subplots()
+    bars(axes, labels, [probabilities[label] for label in labels], longest=18)
+    thresholds, places = [rule.thresholds[rule.classes.index(label)] for label in labels], np.arange(len(labels))
+    marks = axes.vlines(thresholds, places - 0.42, places + 0.42, color=colour(5), linewidth=2, clip_on=False)
+    legend(axes, [(marks, "Ruled out below this")])
+    axes.set(xlabel="Probability", xlim=(0, 1))
+    caption = "A result is reportable when every class but the first is ruled out, and the sample is in the domain."
+    return finished(drawn, "probabilities", "Class probabilities", caption)
+
+
+def _interval(dossier: Dossier, result: ValueResult, column: int, name: str) -> Plot:
+    def own(entry: Any) -> Any:
+        return entry[name] if isinstance(entry, dict) else entry
+
+    axes, (low, high) = (drawn := figure("half")).subplots(), own(result.interval)
+    counts, edges = np.histogram(dossier.exhibits.truth[:, column], bins="rice")
+    training = axes.stairs(counts, edges, fill=True, color=GREY, alpha=0.35)
+    band = axes.axvspan(low, high, color=colour(0), alpha=0.25, linewidth=0)
+    entries = [
+        (axes.axvline(own(result.estimate), color=INK, linewidth=1.5), "Estimate"),
+        (band, f"{100 * dossier.model.rule.confidence:.3g}% interval"),
+        (training, "Training values"),
+    ]
+    if result.neighbours:
+        measured = [own(neighbour.measured) for neighbour in result.neighbours]
+        heights = np.linspace(0.3, 0.1, len(measured)) * counts.max()
+        entries.append((axes.scatter(measured, heights, marker="^", color=colour(5), zorder=4), "Neighbours"))
+    legend(axes, entries)
+    axes.set(xlabel=short(name), ylabel="Training rows")
+    caption = "Among the values that the model was trained on. Outside the domain, neither can be relied on."
+    return finished(drawn, "interval", f"Estimate and interval: {name}", caption)
