@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from chemoserve import demo, logs
 from chemoserve.api.access import Gate, admin_key
 from chemoserve.api.app import build_app
+from chemoserve.api.connections import HttpConnection
 from chemoserve.api.metrics import SHARED_FOLDER
 from chemoserve.errors import ServiceError
 from chemoserve.processes import Child, kept_running
@@ -29,6 +30,7 @@ from chemoserve.training.queue import prepare_database
 _SHUTDOWN_SECONDS = 8  # for requests under way; Docker waits 10
 # Each time the event loop has waited for a socket, it waits this long for a thread that is busy in Python.
 _SWITCH_SECONDS = 0.0002
+_OBJECTS_PER_COLLECTION = 10_000  # results wait for the log, and at 700 they would be gone through again and again
 _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 
 
@@ -36,6 +38,7 @@ class _Server(uvicorn.Server):
     def __init__(self, service: Service) -> None:
         config = uvicorn.Config(
             build_app(service, Gate(admin_key(service.settings), service.store.keys)),
+            http=HttpConnection,
             log_config=None,
             access_log=False,
             server_header=False,
@@ -57,6 +60,7 @@ class _Server(uvicorn.Server):
         sys.setswitchinterval(_SWITCH_SECONDS)
         threadpool_limits(1)  # a row is too short to share out, and idle BLAS threads spin
         gc.freeze()  # a full collection would otherwise stall requests to go through every module
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         self.run([listener])
         logs.flush()
 

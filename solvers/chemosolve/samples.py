@@ -90,7 +90,7 @@ class Samples:
                     X[index] = row
                 else:
                     faults.setdefault(index, f"has {len(row)} values, but {source} has {width}")
-        if not (X.max() <= LARGEST_VALUE and X.min() >= -LARGEST_VALUE):  # also false for NaN
+        if not np.vdot(X, X) <= LARGEST_VALUE**2:  # one quick pass, which a NaN fails too
             usable = np.abs(X) <= LARGEST_VALUE
             for index in np.flatnonzero(~usable.all(axis=1)).tolist():
                 column = int(np.argmin(usable[index]))

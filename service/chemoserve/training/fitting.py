@@ -1,6 +1,7 @@
 """The child process that fits. It stays between jobs, so that its libraries and kernels are loaded once."""
 
 import logging
+import os
 from importlib.metadata import version
 from multiprocessing.connection import Connection
 from platform import python_version
@@ -24,12 +25,14 @@ from chemosolve.training.train import train
 from chemosolve.warm import warm_up
 
 _LIBRARIES = ("chemoserve", "numpy", "scipy", "numba", "scikit-learn", "pybaselines", "rdkit", "joblib")
+_NICENESS = 10  # on a shared machine, predictions come first
 _MOST_FILE_NOTES = 20
 _DESCRIBING_SHARE = 0.25
 _STRUCTURES_PER_HELPER = 200
 
 
 def serve(pipe: Connection, artifact_url: str) -> None:
+    os.nice(_NICENESS)
     artifacts = Artifacts(artifact_url)
     libraries = {"python": python_version()} | {name: version(name) for name in _LIBRARIES}
     warm_up()

@@ -29,9 +29,10 @@ def standard_normal_variate(X: Floats) -> tuple[Floats, Floats, Floats]:
     level = X.sum(axis=1) / X.shape[1]
     centred = X - level[:, None]
     spread = np.sqrt(np.vecdot(centred, centred) / max(X.shape[1] - 1, 1))
-    varies = spread > _FLAT * np.abs(level)
-    centred *= (varies / (spread + ~varies))[:, None]
-    return centred, level, spread * varies
+    spread[flat := spread <= _FLAT * np.abs(level)] = np.inf
+    centred *= np.reciprocal(spread)[:, None]
+    spread[flat] = 0.0
+    return centred, level, spread
 
 
 class Operation(ABC):

@@ -15,6 +15,7 @@ _MOST_ROWS = 20_000
 def gather_exhibits(
     source: Source, outcome: Outcome, vetting: Vetting, fit: Fit, coordinates: Floats | None
 ) -> Exhibits:
+    """`coordinates` may be off by a constant, since a kernel is centred in place; the true ones have mean zero."""
     targets = source.study.targets
     rows = np.arange(0, len(targets.values), 1 + (len(targets.values) - 1) // _MOST_ROWS)
     estimates, losses, tuning = outcome.out_of_fold[rows], outcome.choice.losses, None
@@ -25,7 +26,7 @@ def gather_exhibits(
         estimates if targets.codes is None else softmax(estimates),
         vetting.remoteness[rows],
         np.isin(rows, list(vetting.objections)),
-        None if coordinates is None else coordinates[rows, :2],
+        None if coordinates is None else (coordinates - coordinates.mean(axis=0))[rows, :2],
         source.mean_spectra(),
         tuning,
     )
