@@ -120,7 +120,8 @@ class PredictionLog:
         while not ending:
             ending = self._closing.wait(_FLUSH_SECONDS)
             try:
-                while self._waiting:
+                # What arrives meanwhile waits for the next turn; chasing it would commit a few results at a time.
+                for _ in range(0, len(self._waiting), _REQUESTS_PER_BATCH):
                     self._write_batch()
                 self._failing = False
                 if self._keep_days is not None and time.monotonic() > purge_at:
