@@ -19,6 +19,7 @@ COPY --from=build /opt/chemoserve /opt/chemoserve
 COPY --from=build --chown=10001 /var/cache/chemoserve /var/cache/chemoserve
 ENV PATH=/opt/chemoserve/bin:$PATH \
     NUMBA_CACHE_DIR=/var/cache/chemoserve \
+    MPLCONFIGDIR=/var/cache/chemoserve/matplotlib \
     CHEMOSERVE_HOST=0.0.0.0 \
     CHEMOSERVE_DATA_DIR=/data
 USER 10001

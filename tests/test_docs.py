@@ -19,6 +19,7 @@ from tests.synthetic import AXIS, origins
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+ROUTES = [f"`{method.upper()} {path}`" for path, methods in describe()["paths"].items() for method in methods]
 
 
 def blocks(page, language):
@@ -36,10 +37,8 @@ def env():
     [
         ("deployment.md", [f"`CHEMOSERVE_{name.upper()}`" for name in Settings.model_fields]),
         ("api.md", [f"`{name}`" for name in Options.model_fields]),
-        (
-            "api.md",
-            [f"`{method.upper()} {path}`" for path, methods in describe()["paths"].items() for method in methods],
-        ),
+        ("api.md", [route for route in ROUTES if "/v2" not in route]),
+        ("inference-protocol.md", [route for route in ROUTES if "/v2" in route]),
         ("files.md", [f"`{name}`" for name in ReadingOptions.model_fields]),
         ("README.md", [f"(docs/{name})" for name in PAGES if name != "README.md"]),
     ],
@@ -51,7 +50,7 @@ def test_everything_is_documented(page, names):
 def test_links_lead_somewhere():
     for page, text in PAGES.items():
         for target, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", text):
-            linked = (ROOT / ("." if page == "README.md" else "docs") / target).read_text()
+            linked = (ROOT / ("." if page == "README.md" else "docs") / target).read_text(errors="ignore")
             headings = [
                 re.sub(r"[^\w -]", "", line).strip().lower().replace(" ", "-")
                 for line in re.findall(r"^#+ .*", linked, re.M)

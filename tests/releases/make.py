@@ -30,7 +30,9 @@ def fill(server):
         "table", "msr", {"descriptors": table[2:], **two_targets}, preprocessing=[{"step": "log"}], kernel=True
     )
     server.train("smiles", "msr", {"smiles": smiles, "values": list(map(len, smiles))}, kernel=True)
+    server.train("stack", "fllr", {"spectra": spectra[2:], "shape": [3, 20], "labels": labels[2:]}, fuse="both")
     return {
+        "stack": {"spectra": spectra[:2].tolist(), "explain": True},
         "spectra": {"spectra": spectra[:2].tolist(), "explain": True},
         "table": {"descriptors": table[:2].tolist()},
         "smiles": {"smiles": ["CC(C)O"], "ids": ["kept"], "explain": True},

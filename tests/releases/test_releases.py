@@ -28,6 +28,7 @@ def test_a_releases_data_folder_opens_and_answers_the_same(archive, tmp_path):
         for name, body in expected["asked"].items():
             reply = server.post(f"/v1/models/{name}/predict", body, X_API_Key=expected["key"])
             assert reply.json()["results"] == approximately(expected["answers"][name])
+            assert b"Applicability domain" in client.report(name)
         client.import_bundle("imported", (data / "bundle.zip").read_bytes())
         assert server.ask("imported", **expected["asked"]["spectra"])["results"] == approximately(
             expected["answers"]["spectra"]

@@ -7,6 +7,7 @@ import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -14,6 +15,7 @@ from typing import Any
 
 import fastnumbers
 import numpy as np
+import simdjson
 
 from chemoserve.errors import TooLargeError
 from chemoserve.formats.documents import ReadingOptions
@@ -23,10 +25,11 @@ from chemosolve.samples import listing
 
 _SEPARATORS = ("\t", ";", "|", ",", None)  # None is any run of spaces
 _SAMPLED_LINES, _SAMPLED_CHARACTERS = 40, 2000
+_LEADING_CHARACTERS = 200  # of a line, in which its id and label are expected
 _NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d+)?|\.\d+)([Ee][+-]?\d+)?\s*")
 _COULD_BE_THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*")
 _COMMA_TO_POINT = str.maketrans(",.", ".?")
-_COMMENT = re.compile(r"\s*(#|;|//)\s+\S[^,;\t]*$")
+_COMMENT = re.compile(r'\s*(#|;|//)\s+\S[^,;\t]*$|"?sep=', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ def from_text(text: str, options: ReadingOptions) -> Sheet:
     separator, sampled = _separator(text, ending)
     decimal = options.decimal or _decimal(sampled, commas_usual=separator == ";")
     rows, lines = [], enumerate(_spans(text, ending), start=1)
+    read_line = _line_reader(separator, decimal)
     for number, (start, end) in lines:
         if (separator and '"' in text[start:end]) and text.count('"', start, end) % 2:
             end = _end_of_quotes(text, start, end, separator, lines)
@@ -84,10 +88,25 @@ def from_text(text: str, options: ReadingOptions) -> Sheet:
         def cells(count: int = -1, start: int = start, end: int = end) -> list[str]:
             return _split(text[start:end], separator, count)
 
-        own = _without_empty_end(cells())
-        if own and not _COMMENT.match(text, start, end) and not own[0].lower().startswith("sep="):
-            rows.append(Row(number, to_numbers(own, decimal), cells))
+        if not _COMMENT.match(text, start, end) and len(numbers := read_line(text[start:end])):
+            rows.append(Row(number, numbers, cells))
     return Sheet(_without_empty_start(rows), decimal)
+
+
+def _line_reader(separator: str | None, decimal: str) -> Callable[[str], Floats]:
+    """A long line mostly ends in nothing but numbers, which simdjson reads without making a string of each."""
+    parser: Any = simdjson.Parser()
+    as_json = bytes.maketrans(f",.[]{decimal}{separator or ','}".encode(), b"????.,")
+
+    def read(line: str) -> Floats:
+        if separator and (cut := line.find(separator, max(line.rfind('"'), _LEADING_CHARACTERS))) > 0:
+            with suppress(ValueError, TypeError, RuntimeError):
+                rest = line[cut + 1 :].rstrip(f"\r{separator}").encode().translate(as_json)
+                if len(plain := np.frombuffer(parser.parse(b"[%b]" % rest).as_buffer(of_type="d"))):
+                    return np.concatenate([to_numbers(_split(line[:cut], separator), decimal), plain])
+        return to_numbers(_without_empty_end(_split(line, separator)), decimal)
+
+    return read
 
 
 def _without_empty_start(rows: list[Row]) -> list[Row]:
@@ -181,8 +200,13 @@ def _separator(text: str, ending: str) -> tuple[str | None, list[str]]:
 
     def merit(separator: str | None) -> tuple[int, int]:
         rows = [cells for line in lines if len(cells := _split(line.replace("\r", " "), separator)) > 1]
-        if separator is None:  # words have spaces between them too
-            rows = [cells for cells in rows if all(map(_NUMBER.fullmatch, cells[1:-1] or cells[1:]))]
+        if separator is None:  # words have spaces between them too, and so do ids such as "lot 12" before a tab
+            rows = [
+                cells
+                for line in lines
+                if len(cells := _split(line.replace("\r", " "), None)) > 1
+                and all(map(_NUMBER.fullmatch, cells if "\t" in line else cells[1:-1] or cells[1:]))
+            ]
         if 2 * len(rows) <= len(lines) and not any(_NUMBER.fullmatch(cells[0]) for cells in rows):
             return 0, 0
         digits = sum(len(cell.strip()) for cells in rows for cell in cells if _NUMBER.fullmatch(cell))

@@ -7,6 +7,7 @@ the one in the database, and no route accepts them.
 import hashlib
 import io
 import os
+import pickle
 import tempfile
 from pathlib import Path
 from typing import Any, Literal
@@ -19,13 +20,13 @@ from chemoserve.errors import StorageError, UnusableVersionError
 Shelf = Literal["inputs", "models"]
 
 
-def write_durably(path: Path, content: bytes | memoryview, *, replace: bool = True) -> None:
+def write_durably(path: Path, *pieces: bytes | memoryview, replace: bool = True) -> None:
     """All of the file or none of it, even across a power cut. Only its owner can read it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
     try:
         with os.fdopen(handle, "wb") as file:
-            file.write(content)
+            file.writelines(pieces)
             file.flush()
             os.fsync(handle)
         (os.replace if replace else os.link)(draft, path)
@@ -39,6 +40,22 @@ def write_durably(path: Path, content: bytes | memoryview, *, replace: bool = Tr
             os.close(folder)
 
 
+class _Pieces:
+    """A file that keeps what is written to it without copying it."""
+
+    def __init__(self) -> None:
+        self.pieces: list[memoryview] = []
+        self.digest, self._size = hashlib.sha256(), 0
+
+    def write(self, content: Any) -> None:
+        self.pieces.append(piece := pickle.PickleBuffer(content).raw())
+        self.digest.update(piece)
+        self._size += len(piece)
+
+    def tell(self) -> int:
+        return self._size
+
+
 class Artifacts:
     def __init__(self, url: str) -> None:
         self._files, self._root = fsspec.url_to_fs(url)
@@ -46,14 +63,14 @@ class Artifacts:
     def put(self, shelf: Shelf, plain: Any) -> str:
         import joblib  # slow to import
 
-        buffer = io.BytesIO()
-        joblib.dump(plain, buffer)
-        digest = hashlib.sha256(buffer.getbuffer()).hexdigest()
+        # joblib copies each array while it holds the GIL. Inputs are large, and it reads a plain pickle as well.
+        (pickle.dump if shelf == "inputs" else joblib.dump)(plain, file := _Pieces(), protocol=5)
+        digest = file.digest.hexdigest()
         try:
             if isinstance(self._files, LocalFileSystem):
-                write_durably(Path(self._path(shelf, digest)), buffer.getbuffer())
+                write_durably(Path(self._path(shelf, digest)), *file.pieces)
             else:
-                self._files.pipe_file(self._path(shelf, digest), buffer.getvalue())
+                self._files.pipe_file(self._path(shelf, digest), b"".join(file.pieces))
         except Exception as error:  # each file system has its own
             raise StorageError(f"the artifact store cannot be written: {_cause(error)}") from error
         return digest

@@ -15,7 +15,7 @@ from chemoserve.errors import StorageError
 
 _MIGRATION_LOCK = 0x63686D6F
 _BUSY_SECONDS = 30
-_ROWS_PER_STATEMENT = 500
+_ROWS_PER_STATEMENT = 256, 32, 4, 1  # few sizes, since each connection keeps every statement that it has compiled
 _log = logging.getLogger(__name__)
 
 
@@ -54,8 +54,10 @@ class Database:
         `executemany` gives up the GIL for each row, and all that handing over costs more than the writing.
         """
         dialect, mark = connection.dialect, "?" if self.is_sqlite else "%s"
-        for first in range(0, len(rows), _ROWS_PER_STATEMENT):
-            some, columns = rows[first : first + _ROWS_PER_STATEMENT], []
+        first = 0
+        while first < len(rows):
+            size = next(size for size in _ROWS_PER_STATEMENT if first + size <= len(rows))
+            some, columns, first = rows[first : first + size], [], first + size
             for name in rows[0]:
                 convert = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
                 columns.append([convert(row[name]) if convert else row[name] for row in some])
