@@ -31,7 +31,7 @@ def check_size(samples: Samples, width: int) -> None:
 
 def check_grid(rows: int, shape: Sequence[int], fuse: Fusion | None = None, seconds: float | None = None) -> None:
     """`seconds` is the time between the scans of a run that is being read."""
-    (traces, points), most = shape, min(MAX_COLUMNS, MAX_GRID_VALUES[fuse or "along"] // rows)
+    (traces, points), most = shape, min(MAX_COLUMNS, MAX_GRID_VALUES[fuse or "along"] // min(rows, MAX_ROWS))
     if traces * points <= most:
         return
     factor = math.ceil(points / max(most // traces, 1))

@@ -63,6 +63,7 @@ class _Server(uvicorn.Server):
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
         self.run([listener])
         logs.flush()
+        self._service.prediction_log.close()  # before anything else can wait for the database
 
 
 def serve(settings: Settings) -> None:

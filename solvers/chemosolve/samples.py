@@ -15,6 +15,7 @@ from chemosolve.errors import DataError
 Kind = Literal["spectra", "descriptors", "smiles"]
 
 LARGEST_VALUE = 1e30  # far above any measurement, and far enough below overflow to square and sum
+_MOST_FILLED_IN = 1_000_000  # values; a larger table without one row of the right length is likely transposed
 _PER_ROW = ("ids", "replicates", "groups", "labels", "values")
 _ONLY_WITH = {"axis": "spectra", "axis_unit": "spectra", "shape": "spectra", "names": "descriptors"}
 
@@ -37,6 +38,7 @@ class Samples:
     shape: Sequence[int] | None = None  # traces and points of two-dimensional spectra
     trace_axis: Floats | None = None
     trace_unit: str | None = None
+    time_step: float | None = None  # seconds, over which the scans of runs were averaged
 
     def __post_init__(self) -> None:
         if not len(self.rows):
@@ -84,6 +86,11 @@ class Samples:
         if isinstance(self.rows, np.ndarray) and self.rows.shape[1] == width:
             X = self.rows
         else:
+            if len(self) * width > _MOST_FILLED_IN and not faults and width not in map(len, self.rows):
+                raise DataError(
+                    f"{self.kind}: has {len(self):,} rows of {len(self.rows[0]):,} values, but {source} has {width:,}; "
+                    "each sample is a row"
+                )
             X = np.zeros((len(self.rows), width))
             for index, row in enumerate(self.rows):
                 if len(row) == width:

@@ -6,7 +6,7 @@ from scipy.io import netcdf_file
 
 from benchmarks.datasets import gc_ms_runs, images
 from chemoserve import Client
-from chemoserve.client import ApiError
+from chemoserve.client import ApiError, ChemoserveError
 from chemoserve.formats.documents import ReadingOptions
 from chemoserve.formats.files import read_file
 from chemoserve.limits import check_grid
@@ -28,19 +28,21 @@ def ions(client):
     return client.card(client.train("ions", spectra=RUNS.X[:60], shape=SHAPE, labels=RUNS.y[:60], **axes).ref)
 
 
-def write_andi(path, run):
+def write_andi(path, run, times=RUNS.axis):
     """With each mass a little off its whole number, as instruments give it."""
     with netcdf_file(path, "w") as file:
-        file.createDimension("scan_number", SHAPE[1])
+        file.createDimension("scan_number", len(times))
         file.createDimension("point_number", run.size)
         for name, kind, values in (
-            ("scan_acquisition_time", "d", RUNS.axis),
-            ("scan_index", "i", np.arange(SHAPE[1]) * SHAPE[0]),
-            ("point_count", "i", np.full(SHAPE[1], SHAPE[0])),
-            ("mass_values", "d", np.tile(MASSES, SHAPE[1]) + np.resize([0.2, -0.3, 0.1], run.size)),
-            ("intensity_values", "d", run.reshape(SHAPE).T.ravel()),
+            ("scan_acquisition_time", "d", times),
+            ("scan_index", "i", np.arange(len(times)) * SHAPE[0]),
+            ("point_count", "i", np.full(len(times), SHAPE[0])),
+            ("mass_values", "d", np.tile(MASSES, len(times)) + np.resize([0.2, -0.3, 0.1], run.size)),
+            ("intensity_values", "d", run.reshape(SHAPE[0], -1).T.ravel()),
         ):
-            file.createVariable(name, kind, ["scan_number" if len(values) == SHAPE[1] else "point_number"])[:] = values
+            file.createVariable(name, kind, ["scan_number" if len(values) == len(times) else "point_number"])[:] = (
+                values
+            )
     return path
 
 
@@ -51,6 +53,13 @@ def test_masses_are_fused_along_only_and_the_windows_name_the_markers_ion(client
     assert strongest["traces"][0] in MASSES[MARKER_IONS] and strongest["start"] - 5 < 25 < strongest["end"] + 5
     (result,) = client.predict("ions", spectra=RUNS.X[61:62], explain=True).results
     assert result.estimate == "1" and result.windows[0]["traces"][0] in MASSES[MARKER_IONS]
+
+
+def test_a_run_with_finer_scans_is_read_as_it_would_have_been_in_training(client, ions, tmp_path):
+    times, finer = np.arange(199) / 4, np.random.default_rng(0).random((24, 199))
+    finer[:, ::2] = RUNS.X[60].reshape(SHAPE)
+    (from_file,) = client.predict("ions", files=write_andi(tmp_path / "finer.cdf", finer, times)).results
+    assert from_file.probabilities == client.predict("ions", spectra=RUNS.X[60]).results[0].probabilities
 
 
 def test_a_blank_is_outside_the_domain(client, ions):
@@ -69,6 +78,7 @@ def test_files_of_runs_give_the_model_and_the_answers_that_arrays_give(client, i
     binned = client.card(client.train("binned", files=files[:60], labels=sheet, ions=True, time_step=2).ref)
     assert binned["data"]["shape"] == [24, 26]
     assert [one.estimate for one in client.predict("binned", files=files[60:]).results] == ["0", "1", "0", "1"]
+    assert "scans averaged over 2 s" in str(client.predict("binned", files=files[:1]).notes)
 
 
 @pytest.mark.parametrize("name", ["andi/HP_MS.CDF", "mzml/example.mzML", "jcamp/iupac/ISAS_MS3.DX"])
@@ -100,17 +110,24 @@ def test_an_images_windows_are_regions_and_it_can_be_sent_as_a_tensor(client, se
         ({"shape": (24, 99)}, r"shape: \[24, 99\] makes 2376 values, but the rows have 2400"),
         ({"shape": SHAPE, "options": {"preprocessing": [{"step": "align"}]}}, "align is not for two dimensions"),
         ({"shape": SHAPE, "trace_axis": [1, 2]}, "trace_axis: has 2 entries"),
+        ({"shape": (400, 6), "options": {"preprocessing": [{"step": "savgol"}]}}, "savgol needs 11 points"),
         ({"options": {"fuse": "both"}}, "fuse: is for two-dimensional spectra"),
     ],
 )
 def test_a_job_that_makes_no_sense_is_refused_with_the_cause(client, fields, cause):
     with pytest.raises(ApiError, match=cause):
-        client.train("refused", spectra=RUNS.X[:10], labels=RUNS.y[:10], **fields)
+        client.train("refused", wait=False, spectra=RUNS.X[:10], labels=RUNS.y[:10], **fields)
 
 
 def test_a_shape_that_is_not_the_models_is_refused(client, ions, origin):
     with pytest.raises(ApiError, match=r"shape: is \[100, 24\], but the model takes \[24, 100\]"):
         client.predict("ions", spectra=RUNS.X[:1], shape=(100, 24))
+    with pytest.raises(ChemoserveError, match="but each sample has"):
+        client.predict("ions", spectra=np.ones((1, 100, 24)), shape=SHAPE)
+    with pytest.raises(ApiError, match="trace_unit: cannot convert 'nm'"):
+        client.predict("ions", spectra=RUNS.X[:1], shape=SHAPE, trace_axis=MASSES.astype(">f8"), trace_unit="nm")
+    with pytest.raises(ApiError, match="axis: is empty"):
+        client.predict("ions", spectra=RUNS.X[:1], axis=[])
     with pytest.raises(ApiError, match="trained on single traces"):
         client.predict("origin", spectra=np.ones((1, 2, 150)))
 

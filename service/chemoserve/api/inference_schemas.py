@@ -114,9 +114,9 @@ def _sample_shape(reader: Reader) -> list[int]:
 def _read(tensor: InferenceTensor, field: str, content: Any) -> Any:
     name, shape = tensor.name, tensor.shape
     if field in ("spectra", "descriptors"):
-        if len(shape) < 2:
+        if (table := tensors.numbers(name, tensor.datatype, shape, content)).ndim < 2:
             raise DataError(f"{name}: has the shape {shape}, but {field} need [samples, values]")
-        return tensors.numbers(name, tensor.datatype, shape, content)
+        return table
     if shape[1:] not in ([], [1]):
         raise DataError(f"{name}: has the shape {shape}, but {field} need a single column")
     if field == "axis":

@@ -99,13 +99,18 @@ def as_json(data: Data) -> dict[str, Any]:
         if hasattr(frame := fields.get(name), "columns"):
             fields |= _implied_by(frame, name, implied, convert, fields)
     fields = {name: value.to_numpy() if hasattr(value, "to_numpy") else value for name, value in fields.items()}
+    for name, value in fields.items():
+        if not getattr(getattr(value, "dtype", None), "isnative", True):  # as netCDF readers give them
+            fields[name] = value.astype(value.dtype.newbyteorder())
     if isinstance(fields.get("smiles"), str):
         fields["smiles"] = [fields["smiles"]]
     for name in "spectra", "descriptors":
         if getattr(fields.get(name), "ndim", 2) == 1:
             fields[name] = fields[name][None]
     if getattr(images := fields.get("spectra", ()), "ndim", 2) == 3:
-        fields = {"shape": images.shape[1:]} | fields | {"spectra": images.reshape(len(images), -1)}
+        if tuple(stated := fields.get("shape", images.shape[1:])) != images.shape[1:]:
+            raise ChemoserveError(f"shape: is {list(stated)}, but each sample has {list(images.shape[1:])}")
+        fields |= {"shape": images.shape[1:], "spectra": images.reshape(len(images), -1)}
     return fields | ({"ids": [str(one) for one in fields["ids"]]} if "ids" in fields else {})
 
 

@@ -82,7 +82,7 @@ class Traces:
         if not self.is_run:
             return self
         total = Trace(np.array(times, dtype=float), np.array([trace.y.sum() for trace in self.traces]), "s")
-        return Traces([total], notes=[*self.notes, f"the total ion chromatogram of {len(times)} scans"])
+        return Traces([total], notes=[*self.notes, "read as the total ion chromatogram of its scans"])
 
 
 @dataclass(frozen=True)

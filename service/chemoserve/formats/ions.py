@@ -6,15 +6,13 @@ from chemoserve.formats.documents import IonTraces, Traces
 from chemoserve.limits import check_grid
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
-from chemosolve.spectra.stack import Stack
-from chemosolve.spectra.units import in_seconds
 
 _WORTH_BINNING = 1.1  # times the interval between scans
 MOST_BEYOND_RANGE = 0.05  # of a sample's intensity; the domain check cannot see it
 
 
 def by_unit_mass(run: Traces, time_step: float | None) -> IonTraces:
-    """Bins lie at multiples of `time_step`, and hold the mean of their scans, so they agree between runs."""
+    """Bins lie around multiples of `time_step`. Each has the mean intensity of its scans, at their mean time."""
     if not run.is_run:
         raise DataError("is not a run of mass scans, so it has no trace per ion")
     times = np.array([scan.time for scan in run.traces])
@@ -23,24 +21,18 @@ def by_unit_mass(run: Traces, time_step: float | None) -> IonTraces:
     masses = np.floor(np.concatenate([scan.x for scan in run.traces]) + 0.5)
     if not np.isfinite(masses).all():
         raise DataError("a mass is not a finite number")
-    interval, notes = float(np.median(np.diff(times))), [*run.notes, f"a trace per unit mass, of {len(times)} scans"]
+    interval, notes = float(np.median(np.diff(times))), [*run.notes, "read as a trace per unit mass"]
+    places = times
     if time_step and time_step >= _WORTH_BINNING * interval:
-        times, interval = np.floor(times / time_step + 0.5) * time_step, time_step
+        places, interval = np.floor(times / time_step + 0.5), time_step
         notes.append(f"scans averaged over {time_step:g} s")
-    times, bins, counts = np.unique(times, return_inverse=True, return_counts=True)
+    _, bins, counts = np.unique(places, return_inverse=True, return_counts=True)
+    times = np.bincount(bins, times) / counts
     shape = int(np.ptp(masses)) + 1, len(times)
     check_grid(1, shape, seconds=interval)
     cells = (masses - masses.min()).astype(int) * len(times) + np.repeat(bins, [len(scan.x) for scan in run.traces])
     sums = np.bincount(cells, np.concatenate([scan.y for scan in run.traces]), shape[0] * shape[1])
     return IonTraces(masses.min() + np.arange(shape[0]), times, sums.reshape(shape) / counts, notes)
-
-
-def time_step_of(model: Stack) -> float | None:
-    """What makes a new run like those that the model was trained on."""
-    if not (model.grid.has_axis and model.grid.width > 1):
-        return None
-    step = np.median(np.abs(np.diff(model.grid.posted))) * in_seconds(model.grid.unit or "s")
-    return float(f"{step:.9g}")  # as it was typed
 
 
 def on_masses(rows: Floats, masses: Floats, wanted: Floats) -> Floats:

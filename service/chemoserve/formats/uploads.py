@@ -1,6 +1,7 @@
 """The files of one request, from their bytes to samples."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,12 +9,11 @@ from chemoserve.errors import TooLargeError
 from chemoserve.formats.assembly import assemble
 from chemoserve.formats.documents import Document, IonTraces, ReadingOptions, Traces
 from chemoserve.formats.entries import Entry, list_entries
-from chemoserve.formats.ions import time_step_of
 from chemoserve.helpers import GaveUpError, Helpers
 from chemoserve.limits import check_grid
 from chemosolve.errors import DataError
 from chemosolve.model.reading import Reader
-from chemosolve.samples import Samples
+from chemosolve.samples import Samples, listing
 from chemosolve.spectra.grid import Grid
 from chemosolve.spectra.stack import Stack
 
@@ -30,8 +30,8 @@ class Uploads:
     def entries(self, readers: Helpers, *, scans: bool) -> tuple[list[Entry], list[str]]:
         """Everything that the files hold, and notes on how it was read."""
         notes: list[str] = []
-        documents = self._documents(readers, self.options, scans)
-        return list_entries(documents, self.options, notes, labelled=True, every_trace=True), notes
+        documents = self._documents(readers, self.options, scans=scans, to_train=True)
+        return list_entries(documents, self.options, notes, labelled=True, every_trace=True), _gathered(notes)
 
     def samples(self, readers: Helpers, *, labelled: bool, reader: Reader | None = None) -> tuple[Samples, list[str]]:
         """For training or, with the `reader` of a model, for that model."""
@@ -42,13 +42,20 @@ class Uploads:
         if names := not options.descriptor_columns and getattr(layout, "names", None):
             options = options.model_copy(update={"descriptor_columns": list(names)})
         if isinstance(layout, Stack) and layout.holds_ions:
-            options = options.model_copy(update={"ions": True, "time_step": time_step_of(layout)})
-        entries = list_entries(self._documents(readers, options, scans=False), options, notes, labelled=labelled)
-        return assemble(
-            entries, layout if isinstance(layout, Grid | Stack) else None, options.bin_width, labelled=labelled
-        ), notes
+            if options.time_step not in (None, layout.time_step):
+                raise DataError("time_step: leave it out; runs are read as the model's training runs were")
+            options = options.model_copy(update={"ions": True, "time_step": layout.time_step})
+        documents = self._documents(readers, options, scans=False, to_train=reader is None)
+        entries = list_entries(documents, options, notes, labelled=labelled)
+        onto = layout if isinstance(layout, Grid | Stack) else None
+        samples = assemble(entries, onto, options.bin_width, labelled=labelled)
+        if reader is None and entries[0].peaks:
+            notes.append(f"peak lists: summed into bins of width {options.bin_width or 1:g}")
+        return replace(samples, time_step=options.time_step if samples.shape else None), _gathered(notes)
 
-    def _documents(self, readers: Helpers, options: ReadingOptions, scans: bool) -> list[tuple[str, Document]]:
+    def _documents(
+        self, readers: Helpers, options: ReadingOptions, *, scans: bool, to_train: bool
+    ) -> list[tuple[str, Document]]:
         def read(file: tuple[str, bytes]) -> Document:
             try:
                 document: Document = readers.call(
@@ -62,7 +69,7 @@ class Uploads:
             raise DataError("time_step: goes with `ions`")
         documents, room = [], self.limit
         for (name, _), document in zip(self.files, readers.map(read, self.files), strict=True):
-            if isinstance(document, IonTraces):  # before every file has been expanded
+            if to_train and isinstance(document, IonTraces):  # before every file has been expanded
                 check_grid(
                     len(self.files), document.rows.shape, seconds=float(np.ptp(document.times)) / len(document.times)
                 )
@@ -71,3 +78,11 @@ class Uploads:
                 raise TooLargeError(f"{name}: with it, the files expand to more than the limit of {self.limit:,} bytes")
             documents.append((name, document))
         return documents
+
+
+def _gathered(notes: list[str]) -> list[str]:
+    """What is said of many files is said once."""
+    files = defaultdict(list)
+    for file, _, said in (note.partition(": ") for note in notes):
+        files[said].append(file)
+    return [f"{listing(names, 1)}: {said}" for said, names in files.items()]

@@ -1,7 +1,9 @@
 """Predicting, for every protocol: small requests on the spot, large ones in a thread."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from threading import current_thread, main_thread
 from typing import TypeVar
 
 import anyio.to_thread
@@ -15,6 +17,11 @@ from chemosolve.samples import Samples
 Answer = TypeVar("Answer")
 
 _INLINE_BYTES = 500_000  # of a request body: under a millisecond of work
+_INLINE_VALUES = 250_000
+
+
+class _NotSmallError(Exception):
+    """A short body of many short rows, each of which is brought to the model's width."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,8 @@ class Predictor:
         """Run `work`, which decodes a body of `size` bytes, predicts and encodes, where it hinders no one."""
         served = self.catalogue.at_hand(ref) or await anyio.to_thread.run_sync(self.catalogue.fetch, ref)
         if size * served.model.reader.effort <= _INLINE_BYTES:
-            return work(served)
+            with suppress(_NotSmallError):
+                return work(served)
         return await anyio.to_thread.run_sync(work, served)
 
     def predict(self, served: Served, samples: Samples, *, project: bool = False, explain: bool = False) -> Prediction:
@@ -34,5 +42,7 @@ class Predictor:
 
     def prepare(self, served: Served, samples: Samples) -> Samples:
         """Within the limits, and with structures described by the helpers."""
-        check_size(samples, served.model.reader.width)
+        check_size(samples, width := served.model.reader.width)
+        if len(samples) * width > _INLINE_VALUES and current_thread() is main_thread():
+            raise _NotSmallError
         return described(samples, self.describer) if samples.kind == served.model.reader.kind else samples

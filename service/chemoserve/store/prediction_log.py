@@ -23,6 +23,7 @@ from chemosolve.model.results import Result
 from chemosolve.samples import Samples
 
 _FLUSH_SECONDS = 0.25
+_CLOSING_SECONDS = 4.0  # a database that is locked keeps the writer waiting for longer than a container is given
 _PURGE_SECONDS = 3600
 _REQUESTS_PER_BATCH = 2000
 _RESULTS_PER_ENTRY = 500  # a row of the database for each would cost more than predicting it
@@ -84,8 +85,12 @@ class PredictionLog:
 
     def close(self) -> None:
         self._closing.set()
-        if self._writer.is_alive():
-            self._writer.join()
+        if not self._writer.is_alive():
+            return
+        self._writer.join(_CLOSING_SECONDS)
+        for occasion, results in self._waiting.copy():  # the last place where they can be kept
+            _log.error("a prediction was not stored", extra={"fields": {"occasion": occasion, "results": results}})
+        self._writer.join()
 
     def add(self, occasion: Occasion, results: Sequence[Result]) -> None:
         """No answer is given that could not be traced."""
@@ -125,14 +130,12 @@ class PredictionLog:
                     self._write_batch()
                 self._failing = False
                 if self._keep_days is not None and time.monotonic() > purge_at:
-                    self._purge(now() - timedelta(days=self._keep_days))
-                    purge_at = time.monotonic() + _PURGE_SECONDS
+                    done = self._purge_some(now() - timedelta(days=self._keep_days))
+                    purge_at = time.monotonic() + _PURGE_SECONDS * done
             except Exception:
                 if not self._failing:
                     _log.exception("the prediction log cannot be written; what is waiting is kept")
                 self._failing = True
-        for occasion, results in self._waiting:  # the last place where they can be kept
-            _log.error("a prediction was not stored", extra={"fields": {"occasion": occasion, "results": results}})
 
     def _write_batch(self) -> None:
         batch = [self._waiting[index] for index in range(min(len(self._waiting), _REQUESTS_PER_BATCH))]
@@ -149,12 +152,14 @@ class PredictionLog:
         for _ in batch:
             self._waiting.popleft()
 
-    def _purge(self, before: datetime) -> None:
-        old = predictions.c.time < before
-        of_old = predicted_samples.c.request_id.in_(sa.select(predictions.c.request_id).where(old))
+    def _purge_some(self, before: datetime) -> bool:
+        """A batch at a time, so that new entries never wait long. Returns whether that was all."""
+        old = sa.select(predictions.c.request_id).where(predictions.c.time < before).limit(_REQUESTS_PER_BATCH)
         with self._database.transaction() as connection:
-            connection.execute(predicted_samples.delete().where(of_old))
-            connection.execute(predictions.delete().where(old))
+            requests = list(connection.scalars(old))
+            for table in predicted_samples, predictions:
+                connection.execute(table.delete().where(table.c.request_id.in_(requests)))
+        return len(requests) < _REQUESTS_PER_BATCH
 
 
 def _unpacked(entry: sa.RowMapping) -> Iterator[LoggedResult]:

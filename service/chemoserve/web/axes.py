@@ -54,7 +54,14 @@ def surface(axes: Axes, stack: Stack, row: Floats, **style: Any) -> Any:
         low, high = np.minimum.reduceat(values, starts, side), np.maximum.reduceat(values, starts, side)
         values = np.where(high >= -low, high, low)
         places[side] = np.add.reduceat(places[side], starts) / np.diff(starts, append=len(places[side]))
-    mesh = axes.pcolormesh(places[1], places[0], values, shading="nearest", rasterized=True, **style)
+    mesh = axes.pcolormesh(_edges(places[1]), _edges(places[0]), values, rasterized=True, **style)
     set_axis(axes, stack.grid.posted, stack.grid.unit, stack.grid.has_axis)
     axes.set_ylabel(axis_name(stack.trace_unit, "Trace"))
     return mesh
+
+
+def _edges(centres: Floats) -> Floats:
+    if len(centres) == 1:
+        return np.add(centres, [-0.5, 0.5])
+    beyond = np.pad(centres, 1, mode="reflect", reflect_type="odd")
+    return (beyond[:-1] + beyond[1:]) / 2

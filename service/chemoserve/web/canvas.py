@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import AutoLocator
 
 from chemoserve.web.plot import Plot, Size
 from chemosolve.arrays import Floats
@@ -22,7 +23,7 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5
 _MARKERS, _DASHES = "o^sDvPX<", ("-", "--", "-.", ":")
 _INCHES = {"wide": (8.4, 3.4), "half": (4.2, 3.5), "small": (2.8, 2.0)}
 _MOST_VECTOR_POINTS = 1000  # beyond it, points are embedded as a picture, which keeps a report small
-_MOST_IN_LEGEND = 16
+_LEGEND_ROWS = 4
 _LONGEST_LABEL = 28
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -58,7 +59,9 @@ def point_style(index: int) -> dict[str, Any]:
 def short(text: str, most: int = _LONGEST_LABEL) -> str:
     """A user's text, fit to be drawn."""
     text = _NOT_IN_XML.sub(" ", text)
-    return text if len(text) <= most else f"{text[: most - 1]}\u2026"
+    return (
+        text if len(text) <= most else f"{text[: most // 2]}\u2026{text[1 - most // 2 :]}"
+    )  # labels differ at either end
 
 
 def figure(size: Size, taller: float = 1.0) -> Figure:
@@ -79,8 +82,8 @@ def mark_sample(axes: Axes, x: float, y: float) -> Artist:
 
 def legend(axes: Axes, entries: Sequence[tuple[Artist, str]], columns: int = 2) -> None:
     """Above the plot, where it hides nothing. Of very many entries, the first."""
-    handles, labels = zip(*entries[:_MOST_IN_LEGEND], strict=True)
-    title = f"{_MOST_IN_LEGEND} of {len(entries)}" if len(entries) > _MOST_IN_LEGEND else None
+    handles, labels = zip(*entries[: columns * _LEGEND_ROWS], strict=True)
+    title = f"{len(labels)} of {len(entries)}" if len(labels) < len(entries) else None
     names = [short(label, 22) for label in labels]
     axes.legend(handles, names, title=title, ncols=columns, loc="lower left", bbox_to_anchor=(0, 1), borderpad=0)
 
@@ -93,6 +96,10 @@ def bars(axes: Axes, names: Sequence[str], lengths: Sequence[float], longest: in
 
 
 def finished(drawn: Figure, name: str, title: str, caption: str) -> Plot:
+    for axes in drawn.axes:
+        low, high = axes.get_xlim()
+        if isinstance(axes.xaxis.get_major_locator(), AutoLocator) and abs(high - low) < abs(high) / 30:
+            axes.locator_params("x", nbins=3)  # their labels are long
     out = io.StringIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's own fonts draw the text

@@ -20,7 +20,7 @@ def of_sample(dossier: Dossier, sample: Samples, result: Result) -> list[Plot]:
     reader = dossier.model.reader
     remoteness = reader.read(sample, reader.adapt(dossier.model.scores), explain=False).remoteness[0]
     plots = [
-        *verdict_plots(dossier, result),
+        *(() if result.status == "outside_domain" else verdict_plots(dossier, result)),  # there they mean nothing
         *place_plots.subspace(dossier, result.coordinates),
         place_plots.domain(dossier, remoteness),
     ]

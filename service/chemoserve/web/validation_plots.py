@@ -1,6 +1,7 @@
 """How a model did on the rows that were held out."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
@@ -12,7 +13,7 @@ from chemosolve.model.exhibits import TuningCurve
 from chemosolve.validation.metrics import roc_curve
 
 _MOST_COUNTED = 12  # classes whose counts fit into the matrix's cells
-_MOST_NAMED = 30
+_MOST_NAMED = 50
 
 
 def validation_plots(dossier: Dossier) -> Iterator[Plot]:
@@ -28,7 +29,9 @@ def validation_plots(dossier: Dossier) -> Iterator[Plot]:
 def _confusion(matrix: dict[str, dict[str, int]]) -> Plot:
     counts = np.array([list(row.values()) for row in matrix.values()])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    axes = (drawn := figure("half" if len(matrix) <= 6 else "wide", 1 if len(matrix) <= 6 else 1.8)).subplots()
+    axes = (
+        drawn := figure("half" if len(matrix) <= 6 else "wide", 1 if len(matrix) <= 6 else 1.6 + len(matrix) / 100)
+    ).subplots()
     blues = LinearSegmentedColormap.from_list("shares", ["#f6f8fa", colour(0)])
     axes.pcolormesh(shares, cmap=blues, vmin=0, vmax=1, rasterized=len(matrix) > _MOST_COUNTED)
     if len(matrix) <= _MOST_COUNTED:
@@ -36,12 +39,13 @@ def _confusion(matrix: dict[str, dict[str, int]]) -> Plot:
             ink = "white" if shares[row, column] > 0.7 else INK
             axes.text(column + 0.5, row + 0.5, f"{count:,}", ha="center", va="center", color=ink)
     names = [short(label, 16) for label in matrix] if len(matrix) <= _MOST_NAMED else []
+    slanted: dict[str, Any] = {"rotation": 35 if len(names) <= _MOST_COUNTED else 70, "ha": "right"}
     crowded = len(names) * max(map(len, names), default=0) > 30
-    axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=35 * crowded, ha="right" if crowded else "center")
+    axes.set_xticks(np.arange(len(names)) + 0.5, names, **(slanted if crowded else {}))
     axes.set_yticks(np.arange(len(names)) + 0.5, names)
     axes.set(xlabel="Most probable class", ylabel="True class", ylim=(len(matrix), 0))
     axes.spines[:].set_visible(False)
-    axes.tick_params(length=0)
+    axes.tick_params(length=0, labelsize=9 if len(matrix) <= 30 else 6.5)
     caption = "Held-out rows, whether or not their result was reportable. The shade is the share of the true class."
     return finished(drawn, "confusion", "Confusion matrix", caption)
 

@@ -54,5 +54,5 @@ def _interval(dossier: Dossier, result: ValueResult, column: int, name: str) -> 
         entries.append((axes.scatter(measured, heights, marker="^", color=colour(5), zorder=4), "Neighbours"))
     legend(axes, entries)
     axes.set(xlabel=short(name), ylabel="Training rows")
-    caption = "Among the values that the model was trained on. Outside the domain, neither can be relied on."
+    caption = "Among the values that the model was trained on."
     return finished(drawn, "interval", f"Estimate and interval: {name}", caption)

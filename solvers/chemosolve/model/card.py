@@ -32,7 +32,8 @@ class Choices(Record):
 
 class Skipped(Record):
     row: int
-    id: str | None
+    """Counted from 0."""
+    id: str | None = None
     reason: str
 
 

@@ -18,7 +18,7 @@ from chemosolve import checks, parallel
 from chemosolve.arrays import Floats, Ints
 from chemosolve.errors import DataError
 from chemosolve.msr.path import CAUTION, RATIOS, SPREADS, path_losses, ridges
-from chemosolve.msr.relevance import pair_relevance, relevance
+from chemosolve.msr.relevance import centred_relevance, pair_relevance
 from chemosolve.msr.solver import MAX_ITER, TOL, solve
 from chemosolve.msr.spaces import space_of
 from chemosolve.targets import Targets
@@ -54,7 +54,7 @@ class _Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  
 
     @property
     def relevance_(self) -> Floats:
-        return relevance(self.components_)
+        return centred_relevance(self.components_)
 
     @property
     def pair_relevance_(self) -> Floats:

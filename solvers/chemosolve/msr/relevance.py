@@ -6,6 +6,11 @@ from chemosolve.arrays import Floats
 
 
 def relevance(weights: Floats) -> Floats:
+    """As on a model's card. The paper's centring can put an unused attribute first, where there are few."""
+    return np.asarray(np.abs(weights).sum(axis=0))
+
+
+def centred_relevance(weights: Floats) -> Floats:
     """The profile of the paper's figure 2: sum over axes of |weight - the axis's mean weight|.
 
     An attribute without any weight, which is a constant one, has none and stays out of the mean.

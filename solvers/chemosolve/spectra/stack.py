@@ -11,6 +11,7 @@ from chemosolve.errors import DataError
 from chemosolve.samples import Samples
 from chemosolve.spectra.grid import Extent, Grid
 from chemosolve.spectra.regions import flat_gaps
+from chemosolve.spectra.units import convert
 
 MASS_UNIT = "m/z"
 
@@ -20,6 +21,7 @@ class Stack:
     grid: Grid  # of each trace
     traces: Floats  # their places on the other axis; their numbers, if none were given
     trace_unit: str | None
+    time_step: float | None = None  # as in Samples: new runs have to be averaged as those of training were
 
     @classmethod
     def learn(cls, samples: Samples, exclude: Sequence[Sequence[float]]) -> "Stack":
@@ -27,7 +29,9 @@ class Stack:
         traces = np.arange(samples.shape[0], dtype=float) if samples.trace_axis is None else samples.trace_axis
         if not (np.isfinite(traces).all() and (np.all(np.diff(traces) > 0) or np.all(np.diff(traces) < 0))):
             raise DataError("trace_axis: must hold finite numbers, rising or falling")
-        return cls(Grid.learn(samples, samples.shape[1], exclude), traces, samples.trace_unit)
+        if samples.trace_unit and samples.trace_axis is None:
+            raise DataError("trace_axis: is required with trace_unit")
+        return cls(Grid.learn(samples, samples.shape[1], exclude), traces, samples.trace_unit, samples.time_step)
 
     @property
     def holds_ions(self) -> bool:
@@ -60,9 +64,19 @@ class Stack:
         if samples.shape is not None and tuple(samples.shape) != shape:
             advice = "; give their `axis` to have them resampled" * (samples.shape[0] == shape[0])
             raise DataError(f"shape: is {list(samples.shape)}, but the model takes {list(shape)}{advice}")
-        if samples.trace_axis is not None and not np.allclose(samples.trace_axis, self.traces, rtol=1e-6, atol=0):
-            raise DataError(f"trace_axis: must be the model's, from {self.traces[0]:g} to {self.traces[-1]:g}")
+        if not shape[1]:
+            raise DataError("axis: is empty")
+        self._check_traces(samples)
         X, faults = samples.matrix(shape[0] * shape[1], f"a shape of {list(shape)}")
         traces = Samples("spectra", X.reshape(-1, shape[1]), axis=samples.axis, axis_unit=samples.axis_unit)
         arranged, _, notes = self.grid.arrange(traces)
         return arranged.reshape(len(X), -1), faults, notes
+
+    def _check_traces(self, samples: Samples) -> None:
+        if (given := samples.trace_axis) is None:
+            return
+        if samples.trace_unit and self.trace_unit:
+            given = convert(given, samples.trace_unit, self.trace_unit, "trace_unit")
+        if not np.allclose(given, self.traces, rtol=1e-6, atol=0):
+            span = f"{self.traces[0]:g} to {self.traces[-1]:g} {self.trace_unit or ''}"
+            raise DataError(f"trace_axis: must be the model's, from {span.strip()}")

@@ -20,6 +20,9 @@ class _Step(Record):
     can_fail: ClassVar[bool] = True  # on single rows
     needs_axis: ClassVar[bool] = True  # it means nothing for a table of descriptors
 
+    def check(self, width: int, gaps: Ints) -> None:
+        """That it can work on such an axis."""
+
 
 class Snv(_Step):
     """Standard normal variate: each spectrum gets mean 0 and standard deviation 1."""
@@ -66,10 +69,12 @@ class Savgol(_Step):
             raise ValueError("savgol needs an odd window, and derivative <= order < window")
         return self
 
+    def check(self, width: int, gaps: Ints) -> None:
+        _require_points(self.step, self.window, width, gaps)
+
     def learn(self, X: Floats, gaps: Ints) -> Operation:
         from scipy.signal import savgol_filter  # slow to import, and serving does without it
 
-        _require_points(self.step, self.window, X, gaps)
         weights = savgol_filter(np.eye(self.window), self.window, self.order, self.derivative, axis=0)
         return operations.Filter(weights, gaps)
 
@@ -82,8 +87,10 @@ class Baseline(_Step):
     lam: float = Field(1e5, gt=0, le=1e12)
     """Stiffness of the baseline."""
 
+    def check(self, width: int, gaps: Ints) -> None:
+        _require_points(self.step, 5, width, gaps)
+
     def learn(self, X: Floats, gaps: Ints) -> Operation:
-        _require_points(self.step, 5, X, gaps)
         return operations.BaselineRemoval(self.method, self.lam, gaps)
 
 
@@ -148,8 +155,8 @@ def shortest_stretch(width: int, gaps: Ints) -> int:
     return min(int(stretch.stop - stretch.start) for stretch in stretches(width, gaps))
 
 
-def _require_points(step: str, needed: int, X: Floats, gaps: Ints) -> None:
-    if (shortest := shortest_stretch(X.shape[1], gaps)) < needed:
+def _require_points(step: str, needed: int, width: int, gaps: Ints) -> None:
+    if (shortest := shortest_stretch(width, gaps)) < needed:
         raise DataError(
             f"preprocessing: {step} needs {needed} points in a row, but a stretch of the axis has {shortest}"
         )

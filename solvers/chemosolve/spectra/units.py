@@ -38,11 +38,11 @@ def in_seconds(unit: str) -> float:
     return size
 
 
-def convert(axis: Floats, unit: str, wanted: str) -> Floats:
+def convert(axis: Floats, unit: str, wanted: str, field: str = "axis_unit") -> Floats:
     """Returns `axis` itself when the two units are the same."""
     (quantity, size), (wanted_quantity, wanted_size) = _identify(unit), _identify(wanted)
     if quantity == wanted_quantity:
         return axis if size == wanted_size else axis * size / wanted_size
     if {quantity, wanted_quantity} == {"wavelength", "wavenumber"} and axis.min() > 0:
         return 1e7 / (axis * size) / wanted_size
-    raise DataError(f"axis_unit: cannot convert {unit!r} to the model's {wanted!r}")
+    raise DataError(f"{field}: cannot convert {unit!r} to the model's {wanted!r}")

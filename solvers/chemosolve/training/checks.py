@@ -40,7 +40,9 @@ def check_job(samples: Samples, method: Method, options: Options) -> None:
     _check_options(samples, method, options)
     faults: Mapping[int, str] = samples.faults
     if samples.kind != "smiles":
-        _, X, faults = arrange(samples, options)
+        layout, X, faults = arrange(samples, options)
+        for step in options.preprocessing or []:
+            step.check(X.shape[1], layout.gaps)
         if (options.n_components or 0) > X.shape[1]:
             raise DataError(f"n_components: {options.n_components} is more than the {X.shape[1]} columns")
     usable = usable_rows(samples, faults, options)

@@ -9,13 +9,14 @@ from sklearn.utils.extmath import randomized_svd
 from chemosolve import parallel
 from chemosolve.arrays import Floats, Ints
 from chemosolve.spectra.operations import Scaling, standard_normal_variate
-from chemosolve.validation.domain import LEVEL, RESIDUAL, SPREAD, Components, Domain
+from chemosolve.validation.domain import LEVEL, RESIDUAL, SCORE_DISTANCE, SPREAD, Components, Domain
 from chemosolve.validation.folds import splits
 
 _MOST_COMPONENTS = 10
 _EXPLAINED = 0.99
 _QUANTILE = 0.99
 _MARGIN = 1.5  # on squared distances; the largest of a few samples is otherwise passed too often
+_OWN_MARGIN = 1.05
 _MOST_UNEXPLAINED, _USUAL = 0.7, 0.97
 _GROSS = 5.0  # times the ninth decile: such a training row does not get to set the limit
 _GROSS_DESCRIPTORS = np.inf  # rare functional groups give tables long, genuine tails
@@ -43,13 +44,18 @@ def learn_domain(
     with parallel.threads() as run:
         for (_, test), found in zip(splits(folds), run(measure, splits(folds)), strict=True):
             measures[test] = found
-    components = _components(seen(np.arange(len(folds))), spectra)
+    components = _components(X := seen(np.arange(len(folds))), spectra)
 
-    lowest, highest = np.full(4, -np.inf), np.full(4, np.inf)
-    for which, values in enumerate(measures.T[:SPREAD]):
+    def usual_limit(values: Floats) -> float:
         values = np.maximum(values, _FLOOR * len(components.centre))
         sound = values[values <= (_GROSS if spectra else _GROSS_DESCRIPTORS) * np.quantile(values, 0.9)]
-        highest[which] = _MARGIN * np.quantile(sound, _QUANTILE, method="higher")
+        return float(np.quantile(sound, _QUANTILE, method="higher"))
+
+    lowest, highest = np.full(4, -np.inf), np.full(4, np.inf)
+    highest[:SPREAD] = [_MARGIN * usual_limit(values) for values in measures.T[:SPREAD]]
+    # A component that is mostly noise was fitted to the training rows, so they score far higher on it than new ones.
+    own = _OWN_MARGIN * usual_limit(components.measure(X)[:, SCORE_DISTANCE])
+    highest[SCORE_DISTANCE] = max(highest[SCORE_DISTANCE], own)
     if spectra:
         # A normalised spectrum that shares nothing with the components leaves a residual of 1 per point.
         # However varied the training set, the limit stays below that unless its own samples go so far.

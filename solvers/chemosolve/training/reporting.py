@@ -46,7 +46,7 @@ def write_card(
             scaffold=assessed.scaffold,
             permutation_test=assessed.permutation_test,
         ),
-        notes=_notes(source.study, vetting, informative) + notes,
+        notes=_notes(source.study, vetting, rule, informative) + notes,
         **findings.fields,
     )
 
@@ -79,12 +79,15 @@ def _describe_data(source: Source) -> TrainingData:
     )
 
 
-def _notes(study: Study, vetting: Vetting, informative: bool) -> list[str]:
-    notes = [] if informative else ["The model was no better than chance, so it reports nothing as ok."]
+def _notes(study: Study, vetting: Vetting, rule: Rule, informative: bool) -> list[str]:
+    notes = []
+    if not informative:
+        which = "" if isinstance(rule, ClassRule) else f" for {listing(rule.uninformative, 32)}"
+        notes.append(f"The model was not clearly better than chance{which}, so it reports nothing as ok.")
     if study.n_groups < study.n_stated_groups:
         notes.append(
-            f"Some rows repeat others, and were kept in one fold with them: {study.n_groups} samples are "
-            f"independent, not {study.n_stated_groups}."
+            f"Some rows are the same as others, or nearly so, and were kept in one fold with them: "
+            f"{study.n_groups} samples are independent, not {study.n_stated_groups}."
         )
     if vetting.objections:
         names = [study.row_name(index) for index in sorted(vetting.objections, key=lambda index: study.rows[index])]

@@ -97,7 +97,7 @@ def rmse_interval(squares: Floats, groups: Ints) -> list[float]:
 
 def value_figures(truth: Floats, estimate: Floats, groups: Ints, names: Sequence[str] | None) -> Figures:
     squares = (estimate - truth) ** 2
-    squared, variances = squares.mean(axis=0), truth.var(axis=0)
+    squared, variances = squares.mean(axis=0), (truth - truth[0]).var(axis=0)  # exactly 0 for equal values
     r2 = [
         float(1 - error / variance) if variance > 0 else None
         for error, variance in zip(squared, variances, strict=True)

@@ -105,3 +105,9 @@ def test_gansu_is_told_from_the_other_origins(server, public):
         {"spectra": data.X[~test], "axis": data.axis, "labels": labels[~test], "groups": data.groups[~test]},
     )
     assert server.ask("gansu", "evaluate", spectra=data.X[test], labels=labels[test])["validation"]["accuracy"] >= 0.95
+
+
+def test_a_transposed_table_is_refused_and_many_short_rows_are_answered(server, origin):
+    refused = server.post("/v1/models/origin/predict", {"spectra": np.ones((5000, 1))})
+    assert (refused.status_code, "each sample is a row" in refused.text) == (422, True)
+    assert len(server.ask("origin", spectra=[[1, 2]] * 1000, axis=[0, 2000])["results"]) == 1000

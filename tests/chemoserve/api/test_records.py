@@ -147,3 +147,14 @@ def test_a_changed_bundle_is_refused(client, origin, change, cause):
                 np.save(file, change(np.load(io.BytesIO(content)))) if name.endswith(".npy") else file.write(content)
     with pytest.raises(ApiError, match=cause):
         client.import_bundle("forged", forged.getvalue())
+
+
+def test_what_a_locked_database_cannot_take_at_shutdown_goes_to_the_log(tmp_path):
+    with Server(tmp_path / "data") as server:
+        server.finish(server.submit(**(job := quick_job())))
+        with closing(sqlite3.connect(server.data_dir / "chemoserve.db")) as database:
+            database.execute("BEGIN IMMEDIATE")
+            request_id = server.ask("quick", spectra=job["data"]["spectra"][:1])["request_id"]
+            server.process.terminate()
+            wait_until(lambda: "a prediction was not stored" in server.output, 28)
+    assert request_id in next(line for line in server.output.splitlines() if "was not stored" in line)

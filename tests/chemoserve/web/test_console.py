@@ -117,6 +117,9 @@ def test_two_versions_are_compared_and_one_is_promoted(page, server):
     press(page, "Promote version 2")
     expect(page.get_by_role("button", name="Promote version 1")).to_be_visible()
     assert server.http.get("/v1/models/rivals").json()["version"] == 2
+    page.goto(f"{server.url}/#/predict/rivals/7")
+    expect(page.get_by_role("combobox", name="Model")).to_have_value("rivals")
+    expect(page.get_by_role("combobox", name="Version")).to_have_value("")
 
 
 def test_errors_are_text_the_form_keeps_its_entries_and_markup_stays_text(page, server, tmp_path):

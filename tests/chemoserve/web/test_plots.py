@@ -61,7 +61,7 @@ def test_every_kind_of_model_has_a_report_its_plots_and_those_of_a_sample(server
     assert {plot["name"] for plot in plots} == expected
     assert all(plot["svg"] in report.text for plot in plots)
     assert card["model_digest"] in report.text and "default-src 'none'" in report.headers["content-security-policy"]
-    assert ("no better than chance" in report.text) != card["validation"]["better_than_chance"]
+    assert ("not clearly better than chance" in report.text) != card["validation"]["better_than_chance"]
     assert not re.findall(r"<script|(?:href|src)=\"(?!#|data:)", report.text)
 
     kind = card["data"]["kind"]
@@ -79,6 +79,26 @@ def test_the_report_states_the_cards_figures_and_the_api_never_loads_matplotlib(
     assert f"({100 * low:.1f}% to {100 * high:.1f}%)" in report
     assert "Standard normal variate" in report and "PLS-DA" in report
     assert not [part for part in psutil.Process(server.process.pid).memory_maps() if "matplotlib" in part.path]
+
+
+def test_the_report_names_a_skipped_row_and_the_target_that_is_noise(server):
+    rows = np.where(np.arange(24)[:, None] == 3, np.nan, TABLE)
+    values = np.column_stack([TABLE @ [1, 1, 0], np.random.default_rng(1).random(24)])
+    data = {"descriptors": rows, "values": values, "target_names": ["good", "junk"]}
+    server.train("gappy", "msr", data, skip_bad_samples=True)
+    report = server.http.get("/v1/models/gappy/report").text
+    assert "Row 3, counted from 0" in report and "better than chance for junk," in report
+    assert server.post("/v1/models/gappy-copy/versions", server.http.get("/v1/models/gappy/bundle").content).is_success
+
+
+def test_an_unused_descriptor_is_the_least_relevant():
+    trained = fit(TABLE, "msr", kind="descriptors", names=["a", "b", "unused"], values=TABLE @ [[1.0], [1.0], [0.0]])
+    assert trained.card.relevance[-1].name == "unused"
+
+
+def test_no_probability_is_drawn_for_a_sample_outside_the_domain(server, origin):
+    drawn = server.post("/v1/models/origin/plots", {"spectra": np.random.default_rng(0).random((1, 300))}).json()
+    assert [plot["name"] for plot in drawn["plots"]] == ["spectrum", "domain"]
 
 
 def test_a_row_that_is_absent_or_unusable_has_no_plots(server, origin):

@@ -165,7 +165,10 @@ def test_confidence_is_what_the_smallest_class_supports():
     assert fit(X[rows], options=QUICK, labels=[LABELS[row] for row in rows]).card.options.confidence == 0.9
 
 
-@pytest.mark.parametrize(("koreans", "options", "advice"), [(4, {}, "15 more"), (24, {"confidence": 0.99}, "75 more")])
+@pytest.mark.parametrize(
+    ("koreans", "options", "advice"),
+    [(4, {}, "1 more, for a confidence of 0.833"), (24, {"confidence": 0.99}, "75 more")],
+)
 def test_a_class_with_too_few_samples_is_never_ruled_out(koreans, options, advice):
     rows = [row for row in range(48) if LABELS[row] == "China" or row < 2 * koreans]
     trained = fit(X[rows], options=QUICK | options, labels=[LABELS[row] for row in rows])
@@ -266,3 +269,10 @@ def test_awkward_but_ordinary_data_give_a_model_that_can_be_stored(seed, n, p, e
         return
     model = from_plain(to_plain(trained.model, trained.checks, trained.exhibits))
     assert "error" not in {result.status for result in model.predict(Samples(kind, rows * 10.0**exponent)).results}
+
+
+def test_noisy_training_rows_are_inside_their_own_domain():
+    X, labels = origins(30, axis=np.linspace(400, 1000, 5000))
+    X += np.random.default_rng(0).normal(0, 0.05, X.shape)
+    trained = fit(X, labels=labels, options={"lam": 1.0, "alpha": 0.5, "preprocessing": []})
+    assert "outside_domain" not in {result.status for result in predict(trained, X)}

@@ -91,3 +91,7 @@ def test_the_roc_curve_is_scikit_learns_also_with_ties():
     scores = (members + rng.standard_normal(200)).round(1)
     expected = metrics.roc_curve(members, scores, drop_intermediate=False)[:2]
     assert np.allclose(roc_curve(members, scores), expected)
+
+
+def test_equal_true_values_have_no_r2():
+    assert value_figures(np.full((3, 1), 10.7), np.full((3, 1), 10.0), np.arange(3), None).r2 is None

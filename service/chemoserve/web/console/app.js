@@ -22,9 +22,9 @@ function show(content) {
 function navigate() {
   if (!caller) return;
   const [, asked, ...parts] = location.hash.split("/");
-  const name = Object.hasOwn(pages, asked) ? asked : "models";
-  const section = { model: "models", compare: "models" }[name] ?? name;
   const links = caller.role === "predict" ? ["Models", "Predict"] : ["Models", "Train", "Jobs", "Predict"];
+  const name = ["model", "compare", ...links.map((text) => text.toLowerCase())].includes(asked) ? asked : "models";
+  const section = { model: "models", compare: "models" }[name] ?? name;
   fill(nav, links.map((text) => {
     const page = text.toLowerCase();
     return el("a", { href: `#/${page}`, ariaCurrent: page === section ? "page" : null }, text);

@@ -15,7 +15,7 @@ function figuresOf({ validation }) {
   return [
     [name, el("b", merit(validation))],
     ["Balanced accuracy", validation.balanced_accuracy != null && percent(validation.balanced_accuracy)],
-    ["R²", validation.r2 != null && perTarget(validation.r2, (r2) => number(r2))],
+    ["R²", validation.r2 != null && perTarget(validation.r2, (r2) => number(r2, r2 > 0.99 ? 5 : 3))],
     [`${name} on new scaffolds`, validation.scaffold && merit(validation.scaffold)],
     ["Reportable results", `${percent(validation.statuses.ok / validation.rows)} of rows`],
     ...Object.entries(validation.baselines).map(([other, own]) => [`${name} of ${BASELINES[other] ?? other}`, merit(own)]),
@@ -24,15 +24,17 @@ function figuresOf({ validation }) {
 
 function factsOf({ method, data, options, created_at, data_digest }) {
   const penalties = method === "fllr"
-    ? `λ ${number(options.lam)}, α ${number(options.alpha)}`
+    ? `λ ${number(options.lam)}, α ${number(options.alpha)}${options.fuse ? `, fuse ${options.fuse}` : ""}`
     : `${options.n_components} ${options.n_components === 1 ? "axis" : "axes"}${options.kernel ? ", with a kernel" : ""}`;
   return [
     ["Method", `${method.toUpperCase()}, ${penalties}`],
     ["Preprocessing", data.kind !== "smiles" && (options.preprocessing.map(({ step }) => step).join(", ") || "none")],
+    ["Regions left out", options.exclude.map((region) => region.join(" to ")).join("; ")],
     ["Training set", `${count(data.rows, "row")} of ${data.kind === "smiles" ? "SMILES" : data.kind}; ${data.independent_samples.toLocaleString("en")} independent`],
     ["Classes", data.classes?.join(", ")],
     ["Properties", data.target_names?.join(", ")],
     ["Confidence", percent(options.confidence)],
+    ["Seed of the folds", String(options.seed)],
     ["Trained", time(created_at)],
     ["Data digest", el("code", data_digest.slice(0, 12))],
   ];

@@ -58,7 +58,8 @@ export function pagedTable(titles, items, cells, size) {
 export async function load(node, doing, make) {
   const waiting = el("p.loading", { role: "status" }, doing);
   fill(node, waiting);
-  const content = await make().catch(problem);
+  const again = () => el("button", { type: "button", onclick: () => load(node, doing, make) }, "Try again");
+  const content = await make().catch((error) => el("div", problem(error), (error.status === 0 || error.status >= 500) && again()));
   if (waiting.parentNode === node) fill(node, content);
   return node;
 }

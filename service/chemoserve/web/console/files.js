@@ -3,7 +3,8 @@
 import { check, choice, count, el, field, fill } from "./dom.js";
 
 const AUTOMATIC = ["", "Automatic"];
-const MOST_NAMED = 8;
+const MOST_NAMED = 2000;
+const SYSTEM_FILE = /(^|\/)(\.[^/]*|~\$[^/]*|thumbs\.db|desktop\.ini)$/i;
 
 const text = (name, label, hint) => field(label, el("input", { name }), hint);
 const amount = (name, label) => field(label, el("input", { name, type: "number", step: "any", min: 0 }));
@@ -33,7 +34,7 @@ const readingFields = (training) => [
 
 // Everything under a dropped folder, named by its path.
 async function filesUnder(entry) {
-  if (entry.name.startsWith(".")) return [];
+  if (SYSTEM_FILE.test(entry.name)) return [];
   if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((...then) => entry.file(...then))]];
   const found = [];
   for (let reader = entry.createReader(), batch; (batch = await new Promise((...then) => reader.readEntries(...then))).length; ) {
@@ -44,20 +45,30 @@ async function filesUnder(entry) {
 
 export function filePicker({ training, prompt, onchange }) {
   const files = new Map();
-  const chosen = el("div.row.chosen");
-  const options = el("div.fields", { onchange }, readingFields(training));
+  const [chosen, tally] = [el("div.row.chosen"), el("div.row")];
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" || event.target.tagName !== "INPUT") return;
+    event.preventDefault(); // here it applies the option, and does not submit the form
+    event.target.blur();
+    event.target.focus();
+  };
+  const options = el("div.fields", { onchange, onkeydown }, readingFields(training));
   const details = el("details", el("summary", "How to read the files"), options);
 
   function change(added) {
-    for (const [name, file] of added) files.set(name, file);
+    const replaced = added.map(([name]) => name).filter((name) => files.has(name));
+    for (const [name, file] of added) if (!SYSTEM_FILE.test(name)) files.set(name, file);
     const remove = (...names) => () => {
       names.forEach((name) => files.delete(name));
       change([]);
       input.focus();
     };
     const chip = (name) => el("button.chip", { type: "button", ariaLabel: `Remove ${name}`, onclick: remove(name) }, name);
-    fill(chosen, files.size > MOST_NAMED ? el("span", count(files.size, "file")) : [...files.keys()].map(chip),
-      files.size > 1 && el("button", { type: "button", onclick: remove(...files.keys()) }, "Remove all"));
+    fill(chosen, [...files.keys()].slice(0, MOST_NAMED).map(chip));
+    fill(tally,
+      files.size > 1 && [count(files.size, "file"), el("button", { type: "button", onclick: remove(...files.keys()) }, "Remove all")],
+      replaced.length > 0 && el("p.warning", { role: "alert" },
+        `${count(replaced.length, "earlier file")} of the same name, such as ${replaced[0]}, made way. To keep both, drop their folders.`));
     onchange();
   }
 
@@ -79,7 +90,7 @@ export function filePicker({ training, prompt, onchange }) {
   };
 
   return {
-    node: el("div.stack", zone, chosen, details),
+    node: el("div.stack", zone, tally, chosen, details),
     isEmpty: () => files.size === 0,
     // The files and the reading options, with `fields`. Those that are blank are left out.
     form(fields = {}) {

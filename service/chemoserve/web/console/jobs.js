@@ -52,7 +52,7 @@ export function jobsPage() {
 
   async function poll() {
     if (!content.isConnected) return;
-    const busy = await refresh().catch((error) => fill(notice, problem(error)));
+    const busy = await refresh().catch((error) => fill(list.isConnected ? notice : content, problem(error)));
     setTimeout(poll, busy ? POLL_MS.busy : POLL_MS.idle);
   }
 

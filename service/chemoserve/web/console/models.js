@@ -13,9 +13,19 @@ export function versionChoices({ versions, aliases }) {
   return versions.toReversed().map(({ version }) => [version, `Version ${version}${named(version) && ` (${named(version)})`}`]);
 }
 
+let menuInUse = null; // choosing builds the page anew, and the keyboard stays in the menu
+
 function versionMenu(label, options, value, addressOf) {
-  const menu = choice({ onchange: () => (location.hash = addressOf(menu.value)) }, options);
+  const menu = choice({}, options.some(([one]) => one === Number(value)) ? options : [[value, `Version ${value}`], ...options]);
   menu.value = value;
+  menu.onchange = () => {
+    menuInUse = label;
+    location.hash = addressOf(menu.value);
+  };
+  if (menuInUse === label) {
+    menuInUse = null;
+    setTimeout(() => menu.focus());
+  }
   return field(label, menu);
 }
 
@@ -28,6 +38,11 @@ function standing(caller, card) {
     await call(path`v1/models/${card.name}/aliases/production`, { method: "PUT", body: { version: card.version } });
     dispatchEvent(new Event("hashchange")); // to show the page anew
   });
+}
+
+function remarks({ version, validation, notes: said }) {
+  const silent = validation.statuses.ok === 0 && el("p.warning", `In validation, version ${version} gave no reportable result.`);
+  return (silent || said.length > 0) && el("section.card.stack", el("h2", `Notes on version ${version}`), silent, notes(said));
 }
 
 export function modelsPage(caller) {
@@ -57,11 +72,10 @@ export function modelPage(caller, name, version) {
         el("div.row",
           others.length > 0 && el("a.button", { href: `#/compare/${name}/${card.version}/${others[0][0]}` }, "Compare versions"),
           action("Download the report", () => download(`${name}-${card.version}-report.html`, path`v1/models/${name}@${card.version}/report`)),
-          el("a.button.primary", { href: `#/predict/${name}/${card.version}` }, "Predict"))),
-      !card.validation.better_than_chance && el("p.warning", "This version was no better than chance, so it reports nothing."),
+          !card.archived_at && el("a.button.primary", { href: `#/predict/${name}/${card.version}` }, "Predict"))),
+      remarks(card),
       el("div.columns", cardTables(card)),
       el("section.card", el("h2", "Plots"), loaded("Drawing…", () => drawings(card).then(plots))),
-      card.notes.length > 0 && el("section.card", el("h2", "Notes"), notes(card.notes)),
     ];
   })];
 }
@@ -82,6 +96,7 @@ export function comparePage(caller, name, ...versions) {
     return [
       el("div.pair", side("Compare", 0), side("With", 1)),
       cards[0].data_digest !== cards[1].data_digest && el("p.warning", "They were validated on different data, so their figures are not directly comparable."),
+      cards.map(remarks),
       cardTables(...cards),
       el("section.card", el("h2", "Plots"), loaded("Drawing…", async () => paired(versions, await Promise.all(cards.map(drawings))))),
     ];

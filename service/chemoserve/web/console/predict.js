@@ -23,28 +23,30 @@ export function predictPage() {
   let models = [];
   let shown;
 
-  const offer = (menu, options, value) => {
-    fill(menu, [...choice({}, options).options]);
-    if (options.some(([one]) => String(one) === String(value))) menu.value = value;
-  };
+  // Nothing is chosen in the place of what is wanted but missing.
+  function offer(menu, options, wanted) {
+    const known = options.some(([one]) => String(one) === String(wanted));
+    fill(menu, [...choice({}, known ? options : [["", "Choose…"], ...options]).options]);
+    menu.value = known ? wanted : "";
+  }
 
   async function versionChosen() {
     const asked = ref();
     if (asked !== shown) clear();
     shown = asked;
-    const card = await call(path`v1/models/${asked}`).catch(() => null); // predicting will name the cause
-    if (asked === ref()) pasting.hidden = card?.data.kind !== "smiles";
+    const card = version.value && (await call(path`v1/models/${asked}`).catch(() => null)); // predicting will name the cause
+    if (asked === ref()) pasting.hidden = card?.data?.kind !== "smiles";
   }
 
   function modelChosen(wanted) {
     const summary = models.find(({ name }) => name === model.value);
-    offer(version, versionChoices(summary), wanted ?? summary.aliases.production);
+    offer(version, summary ? versionChoices(summary) : [], wanted ?? summary?.aliases.production);
     return versionChosen();
   }
 
   async function predict() {
     const typed = !pasting.hidden && smiles.value.trim();
-    if (!model.value) throw new Error("There is no model to predict with.");
+    if (!version.value) throw new Error("Choose a model and its version first.");
     if (typed && !picker.isEmpty()) throw new Error("Give either files or pasted SMILES, not both.");
     if (!typed && picker.isEmpty()) throw new Error(`Choose files${pasting.hidden ? "" : " or paste SMILES"} first.`);
     const [body, waiting] = [typed ? pasted(typed) : picker.form(), el("div")];
@@ -64,8 +66,8 @@ export function predictPage() {
     load(menus, "Loading the models…", async () => {
       models = await allModels();
       if (!models.length) return empty("No models yet.");
-      offer(model, models.map((one) => [one.name]), name ?? model.value);
-      await modelChosen(number); // without one, the version that is in production now
+      offer(model, models.map((one) => [one.name]), name ?? (model.value || (models.length === 1 && models[0].name)));
+      await modelChosen(name ? number : version.value || undefined);
       return el("div.fields.roomy", field("Model", model), field("Version", version));
     });
     return page;

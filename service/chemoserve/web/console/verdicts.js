@@ -30,10 +30,14 @@ function drivers({ windows, estimate }) {
 }
 
 function reason({ result, plots: drawn }) {
-  const summary = result.error ?? (result.notes.join("; ") || (result.probabilities
+  const sound = result.probabilities
     ? `Every class but ${result.label} is ruled out, and the sample is inside the domain.`
-    : "The sample is inside the domain."));
-  return [el("p", badge(result.status), " ", summary), plots(drawn), result.windows?.length > 0 && drivers(result)];
+    : "The sample is inside the domain.";
+  return [
+    el("p", badge(result.status), " ", result.status === "ok" ? sound : result.error ?? result.notes.at(-1)),
+    plots(drawn),
+    result.status !== "outside_domain" && result.windows?.length > 0 && drivers(result),
+  ];
 }
 
 export function verdicts(reply, body) {
