@@ -1,5 +1,6 @@
 """A real `chemoserve serve` on a free loopback port, and a thin way to call it."""
 
+import io
 import os
 import re
 import signal
@@ -94,6 +95,7 @@ class Server:
 
     def post(self, path, body=None, **headers):
         content = body if isinstance(body, bytes) else encode(body)
+        content = io.BytesIO(content) if len(content) > 10**6 else content  # httpx sends bytes in quadratic time
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
         return self.http.post(path, content=content, headers={"Content-Type": "application/json"} | headers)
 

@@ -49,17 +49,23 @@ def held_out_accuracy(client, X, y, **fields):
 
 def accuracy():
     with temporary_server() as server, Client(server.url, server.key) as client:
-        header("GC-MS, seed", "along", "total ion chromatogram", "of the 3 most influential ions, the marker's")
+        header(
+            "GC-MS, seed",
+            "along",
+            "total ion chromatogram",
+            "the top ion is the marker's",
+            "its ions named, of 8",
+            "their influence",
+        )
         for seed in range(30, 34):
             data, ions = gc_ms_runs(400, (60, 300), seed)
             runs = data.X.reshape(-1, 60, 300)
             ours, card = held_out_accuracy(client, runs, data.y, options={"fuse": "along"})
             weights = np.zeros(60)
-            for window in (window for window in card["windows"] if window["label"] == "1"):
+            for window in card["windows"]:
                 weights[int(window["traces"][0])] += window["influence"]
-            heaviest = np.argsort(-weights)[: min(3, np.count_nonzero(weights))]
-            named = f"{np.isin(heaviest, ions).sum()} of {len(heaviest)}"
-            row(seed, ours, held_out_accuracy(client, runs.sum(axis=1), data.y)[0], named)
+            named = weights.argmax() in ions, np.count_nonzero(weights[ions]), weights[ions].sum() / weights.sum()
+            row(seed, ours, held_out_accuracy(client, runs.sum(axis=1), data.y)[0], *named)
         header("images, seed", "both", "along", "lasso", "the default's choice")
         for seed in range(20, 24):
             data, _ = images(600, (60, 60), seed)

@@ -1,5 +1,6 @@
 """Arrays, DataFrames and paths as request bodies, split where they are large."""
 
+import io
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -190,7 +191,7 @@ class Upload:
 
     def as_request(self, **more: Any) -> dict[str, Any]:
         fields = self.fields | {name: value for name, value in more.items() if value is not None}
-        return {"data": fields, "files": [("file", (name, path.read_bytes())) for name, path in self.files]}
+        return {"data": fields, "files": [("file", (name, io.BytesIO(path.read_bytes()))) for name, path in self.files]}
 
 
 def _expanded(paths: Paths) -> Iterator[Path]:

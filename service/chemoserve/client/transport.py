@@ -1,5 +1,6 @@
 """HTTP with retries. A job is safe to repeat because it carries an idempotency key."""
 
+import io
 import os
 import time
 from contextlib import suppress
@@ -12,6 +13,7 @@ from chemoserve.client.errors import ApiError, ChemoserveError
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 _LOCAL = ("127.0.0.1", "localhost", "::1")
+_SENT_WHOLE = 1_000_000  # bytes; httpx copies the rest of such a body after every write, but streams a file
 _PASSING = (429, 502, 503, 504)
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0
 
@@ -31,8 +33,10 @@ class Transport:
         )
 
     def request(self, method: str, path: str, repeatable: bool = True, **arguments: Any) -> httpx.Response:
-        retries = self._retries if repeatable else 0
+        retries, content = self._retries if repeatable else 0, arguments.get("content", b"")
         for attempt in range(retries + 1):
+            if len(content) > _SENT_WHOLE:
+                arguments["content"] = io.BytesIO(content)
             pause = _FIRST_PAUSE * 2**attempt
             try:
                 reply = self._http.request(method, path, **arguments)
