@@ -23,7 +23,7 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5
 _MARKERS, _DASHES = "o^sDvPX<", ("-", "--", "-.", ":")
 _INCHES = {"wide": (8.4, 3.4), "half": (4.2, 3.5), "small": (2.8, 2.0)}
 _MOST_VECTOR_POINTS = 1000  # beyond it, points are embedded as a picture, which keeps a report small
-_LEGEND_ROWS = 4
+_LEGEND_ROWS, _LETTERS_PER_INCH = 4, 14
 _LONGEST_LABEL = 28
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -80,12 +80,15 @@ def mark_sample(axes: Axes, x: float, y: float) -> Artist:
     return axes.scatter([x], [y], s=190, marker="*", color=INK, edgecolors="white", linewidths=0.8, zorder=5)
 
 
-def legend(axes: Axes, entries: Sequence[tuple[Artist, str]], columns: int = 2) -> None:
-    """Above the plot, where it hides nothing. Of very many entries, the first."""
-    handles, labels = zip(*entries[: columns * _LEGEND_ROWS], strict=True)
-    title = f"{len(labels)} of {len(entries)}" if len(labels) < len(entries) else None
-    names = [short(label, 22) for label in labels]
-    axes.legend(handles, names, title=title, ncols=columns, loc="lower left", bbox_to_anchor=(0, 1), borderpad=0)
+def legend(axes: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
+    """Above the plot, where it hides nothing, in as many columns as fit. Of very many entries, the first."""
+    handles, names = [handle for handle, _ in entries], [short(label) for _, label in entries]
+    room = (axes.figure.bbox.width / axes.figure.dpi - 0.7) * _LETTERS_PER_INCH
+    columns = max(1, int(room // (max(map(len, names)) + 5)))
+    shown = columns * _LEGEND_ROWS
+    title = f"{shown} of {len(entries)}" if shown < len(entries) else None
+    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderpad": 0, "columnspacing": 1.2}
+    axes.legend(handles[:shown], names[:shown], title=title, ncols=columns, handlelength=1.6, **place)
 
 
 def bars(axes: Axes, names: Sequence[str], lengths: Sequence[float], longest: int = _LONGEST_LABEL) -> None:

@@ -60,7 +60,7 @@ def domain(dossier: Dossier, sample: Floats | None = None) -> Plot:
     else:
         entries = _column_domain(axes, dossier, sample)
         caption = "Held-out training rows. Beyond a dashed limit, a sample gets no reportable result."
-    legend(axes, entries, 3)
+    legend(axes, entries)
     return finished(drawn, "domain", "Applicability domain", caption)
 
 

@@ -27,7 +27,7 @@ def spectra(entries: Sequence[Entry], total: int) -> Plot:
         elif len(x):
             lines[label] = trace(axes, x, y, **style)
     if any(lines):
-        legend(axes, [(lines[label], label or "No label") for label in sorted(lines)], 4)
+        legend(axes, [(lines[label], label or "No label") for label in sorted(lines)])
     set_axis(axes, np.arange(2.0) if first.axis is None else first.axis, first.unit, first.axis is not None)
     axes.set_ylabel("Intensity" if first.masses is None else "Total ion current")
     shown = "All" if len(entries) == total else f"{len(entries)} of the {total:,}"

@@ -13,14 +13,14 @@ from chemoserve.web.canvas import GREY, INK, colour, figure, finished, legend, l
 from chemoserve.web.dossier import Dossier
 from chemoserve.web.plot import Plot
 from chemosolve.arrays import Floats
+from chemosolve.model.card import Window
 from chemosolve.msr.relevance import relevance
 from chemosolve.spectra.grid import Grid
 from chemosolve.spectra.stack import Stack
 
-_MOST_VECTOR_LINES = 12
+_MOST_VECTOR_LINES, _MOST_VECTOR_WINDOWS = 12, 500
 _MOST_MAPS = 8
-_SHADE = 0.2
-_WINDOWS = "A shaded window speaks for, or against, the class of its colour; the stronger the shade, the more."
+_WINDOWS = "The darker a window, the more it counts. The bars along the top say for, or against, which class."
 
 
 def spectra_plots(dossier: Dossier) -> Iterator[Plot]:
@@ -39,7 +39,7 @@ def sample_spectrum(dossier: Dossier, row: Floats) -> Plot:
     assert isinstance(grid, Grid)
     axes = (drawn := figure("wide")).subplots()
     entries = _mean_spectra(axes, dossier, grid)
-    legend(axes, [(trace(axes, grid.points, row, grid.gaps, color=INK, linewidth=1.3), "This sample"), *entries], 4)
+    legend(axes, [(trace(axes, grid.points, row, grid.gaps, color=INK, linewidth=1.3), "This sample"), *entries])
     set_axis(axes, grid.posted, grid.unit, grid.has_axis)
     caption = "On the model's axis, over the mean training spectra, all before preprocessing. "
     return finished(drawn, "spectrum", "The spectrum", caption + _WINDOWS * bool(dossier.card.windows))
@@ -66,27 +66,33 @@ def _relevance(dossier: Dossier) -> Floats:
 
 def _mean_spectra(axes: Axes, dossier: Dossier, grid: Grid) -> list[tuple[Artist, str]]:
     """With the windows behind them."""
-    means, windows, entries = _means(dossier), dossier.card.windows or [], []
-    many, most = len(means) > _MOST_VECTOR_LINES, max((window.influence for window in windows), default=0.0)
-    for index, (label, code) in enumerate(dossier.classes or [("Training mean", 0)]):
-        entries.append((trace(axes, grid.points, means[code], grid.gaps, rasterized=many, **line_style(index)), label))
-        if own := [window for window in windows if window.label == label]:
-            axes.broken_barh(
-                [(window.start, window.end - window.start) for window in own],
-                (0, 1),
-                transform=axes.get_xaxis_transform(),
-                color=colour(index),
-                alpha=[_SHADE * (0.3 + 1.2 * window.influence / (most or 1.0)) for window in own],
-                linewidth=0.8,  # so that a window of one point shows
-                rasterized=many,
-            )
+    means, classes = _means(dossier), dossier.classes or [("Training mean", 0)]
+    many = len(means) > _MOST_VECTOR_LINES
     axes.set_ylabel("Intensity, as measured")
-    return entries
+    if dossier.card.windows:
+        _windows(axes, dossier.card.windows, [label for label, _ in classes])
+    return [
+        (trace(axes, grid.points, means[code], grid.gaps, rasterized=many, **line_style(index)), label)
+        for index, (label, code) in enumerate(classes)
+    ]
+
+
+def _windows(axes: Axes, windows: list[Window], labels: list[str]) -> None:
+    """Shades of several colours would mix, so each class has a lane of its own along the top."""
+    most, lane = max(window.influence for window in windows) or 1.0, min(0.025, 0.2 / len(labels))
+    style: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "rasterized": len(windows) > _MOST_VECTOR_WINDOWS}
+    style["linewidth"] = 0.8  # so that a window of one point shows
+    spans = [(window.start, window.end - window.start) for window in windows]
+    axes.broken_barh(spans, (0, 1), color=GREY, alpha=[0.08 + 0.25 * one.influence / most for one in windows], **style)
+    for index, label in enumerate(labels):
+        own = [span for span, window in zip(spans, windows, strict=True) if window.label == label]
+        axes.broken_barh(own, (1 - (index + 0.8) * lane, 0.7 * lane), color=colour(index), **style)
+    axes.margins(y=0.04 + lane * len(labels))
 
 
 def _profile(dossier: Dossier, grid: Grid) -> Plot:
     above, below = (drawn := figure("wide", 1.45)).subplots(2, sharex=True, height_ratios=[5, 3])
-    legend(above, _mean_spectra(above, dossier, grid), 4)
+    legend(above, _mean_spectra(above, dossier, grid))
     set_axis(below, grid.posted, grid.unit, grid.has_axis)
     above.margins(x=0.005)
     drawn.align_ylabels()

@@ -19,7 +19,7 @@ function cells({ id, status, label, value, estimate, probabilities, interval, er
   const guess = ["ok", "inconclusive"].includes(status) && (probabilities
     ? `${status === "ok" ? "" : `${estimate}, `}${percent(probabilities[estimate])}`
     : perTarget(interval, (ends) => ends.map((end) => rounded(end, ends)).join(" to ")));
-  const note = error ? el("small.note.fault", error) : said.length > 0 && el("small.note", said.join("; "));
+  const note = error ? el("small.note.fault", error) : said.length > 0 && el("small.note", said.join("; ").replace("outside the domain: ", ""));
   return [id, [badge(status), note], reported ? el("b", reported) : "–", guess || "–"];
 }
 
