@@ -8,6 +8,7 @@ from typing import Any
 
 from chemosolve.model.results import ClassResult, Result
 from chemosolve.model.verdicts import ClassRule, Rule
+from chemosolve.validation.metrics import of_target
 
 _FORMULA = re.compile(r"\s*[=+@\-\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
@@ -35,10 +36,7 @@ def _cells(rule: Rule, result: Result) -> dict[str, Any]:
     else:
         assert not isinstance(rule, ClassRule)
         for name in rule.names:
-            own: list[Any] = [
-                part[name] if isinstance(part, dict) else part
-                for part in (result.value, result.estimate, result.interval)
-            ]
+            own = [of_target(part, name) for part in (result.value, result.estimate, result.interval)]
             suffix = f" {name}" if len(rule.names) > 1 else ""
             titles = (f"{title}{suffix}" for title in ("value", "estimate", "low", "high"))
             cells |= dict(zip(titles, (*own[:2], *(own[2] or (None, None))), strict=True))

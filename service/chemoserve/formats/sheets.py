@@ -199,14 +199,12 @@ def _separator(text: str, ending: str) -> tuple[str | None, list[str]]:
     ]
 
     def merit(separator: str | None) -> tuple[int, int]:
-        rows = [cells for line in lines if len(cells := _split(line.replace("\r", " "), separator)) > 1]
-        if separator is None:  # words have spaces between them too, and so do ids such as "lot 12" before a tab
-            rows = [
-                cells
-                for line in lines
-                if len(cells := _split(line.replace("\r", " "), None)) > 1
-                and all(map(_NUMBER.fullmatch, cells if "\t" in line else cells[1:-1] or cells[1:]))
-            ]
+        rows = [
+            cells
+            for line in lines
+            if len(cells := _split(line.replace("\r", " "), separator)) > 1
+            and (separator or _is_spaced_numbers(line, cells))
+        ]
         if 2 * len(rows) <= len(lines) and not any(_NUMBER.fullmatch(cells[0]) for cells in rows):
             return 0, 0
         digits = sum(len(cell.strip()) for cells in rows for cell in cells if _NUMBER.fullmatch(cell))
@@ -214,6 +212,11 @@ def _separator(text: str, ending: str) -> tuple[str | None, list[str]]:
 
     best = max(_SEPARATORS, key=merit)
     return best, [cell for line in lines for cell in _split(line.replace("\r", " "), best)]
+
+
+def _is_spaced_numbers(line: str, cells: list[str]) -> bool:
+    """Words have spaces between them too, and so do ids such as "lot 12" before a tab."""
+    return all(map(_NUMBER.fullmatch, cells if "\t" in line else cells[1:-1] or cells[1:]))
 
 
 def _decimal(cells: Sequence[str], commas_usual: bool = False) -> str:

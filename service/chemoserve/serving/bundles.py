@@ -39,7 +39,7 @@ class Bundles:
             "exported_as": f"{card['name']}@{card['version']}, digest {card['model_digest']}",
             "data_digest": card["data_digest"],
             "libraries": card["libraries"],
-            "card": {name: value for name, value in card.items() if name in Card.model_fields},
+            "card": Card.fields_in(card),
         }
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as bundle:
 

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
 import numpy as np
@@ -14,14 +14,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import AutoLocator
 
-from chemoserve.web.plot import Plot, Size
+from chemoserve.web.plot import Plot
 from chemosolve.arrays import Floats
 
 INK, GREY = "#1d2733", "#8792a0"
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers and dashes tell them apart in grey.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555")
 _MARKERS, _DASHES = "o^sDvPX<", ("-", "--", "-.", ":")
-_INCHES = {"wide": (8.4, 3.4), "half": (4.2, 3.5), "small": (2.8, 2.0)}
+_INCHES = {"wide": (8.4, 3.4), "half": (4.2, 3.5)}
 _MOST_VECTOR_POINTS = 1000  # beyond it, points are embedded as a picture, which keeps a report small
 _LEGEND_ROWS, _LETTERS_PER_INCH = 4, 14
 _LONGEST_LABEL = 28
@@ -57,14 +57,12 @@ def point_style(index: int) -> dict[str, Any]:
 
 
 def short(text: str, most: int = _LONGEST_LABEL) -> str:
-    """A user's text, fit to be drawn."""
+    """A user's text, fit to be drawn. It is cut in the middle, since labels differ at either end."""
     text = _NOT_IN_XML.sub(" ", text)
-    return (
-        text if len(text) <= most else f"{text[: most // 2]}\u2026{text[1 - most // 2 :]}"
-    )  # labels differ at either end
+    return text if len(text) <= most else f"{text[: most // 2]}\u2026{text[1 - most // 2 :]}"
 
 
-def figure(size: Size, taller: float = 1.0) -> Figure:
+def figure(size: Literal["wide", "half"], taller: float = 1.0) -> Figure:
     width, height = _INCHES[size]
     return Figure((width, height * taller), layout="constrained")
 

@@ -25,8 +25,7 @@ class Dossier:
     @classmethod
     def load(cls, artifact_url: str, card: dict[str, Any]) -> "Dossier":
         """Without repeating the check samples: the report of a version that is refused today still stands."""
-        own = Card.model_validate({name: value for name, value in card.items() if name in Card.model_fields})
-        return cls(own, *_stored(artifact_url, card["model_digest"]))
+        return cls(Card.model_validate(Card.fields_in(card)), *_stored(artifact_url, card["model_digest"]))
 
     @property
     def layout(self) -> Layout | None:
@@ -36,7 +35,7 @@ class Dossier:
     def classes(self) -> list[tuple[str, int]]:
         """Each label with its column in the model's arrays, in the order in which they are shown."""
         rule = self.model.rule
-        return sorted((label, code) for code, label in enumerate(rule.classes)) if isinstance(rule, ClassRule) else []
+        return rule.by_label if isinstance(rule, ClassRule) else []
 
     @property
     def targets(self) -> tuple[str, ...]:

@@ -33,7 +33,10 @@ def subspace(dossier: Dossier, sample: Sequence[float] | None = None) -> Iterato
     else:
         measured, name = dossier.exhibits.truth[:, 0], f"Measured {short(dossier.targets[0])}"
         points = scatter(axes, x, measured if flat else y, c=measured, cmap="viridis")
-        axes.set_ylabel(name) if flat else drawn.colorbar(points, label=name).solids.set(alpha=1)  # type: ignore[union-attr]
+        if flat:
+            axes.set_ylabel(name)
+        elif bar := drawn.colorbar(points, label=name).solids:
+            bar.set(alpha=1)
     if sample is not None:
         mark = axes.axvline(sample[0], color=INK, linewidth=1.5) if flat else mark_sample(axes, *sample[:2])
         entries.insert(0, (mark, "This sample"))

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from chemoserve.web import gallery
 from chemoserve.web.dossier import Dossier
+from chemosolve.validation.metrics import of_target
 
 _TEMPLATES = Environment(
     loader=PackageLoader("chemoserve.web"),
@@ -31,11 +32,7 @@ def _percent(share: float | None) -> str:
     return "\u2013" if share is None else f"{100 * share:.1f}%"
 
 
-def _of_target(figure: Any, name: str) -> Any:
-    return figure[name] if isinstance(figure, Mapping) else figure
-
-
-_TEMPLATES.filters |= {"number": _number, "percent": _percent, "count": "{:,}".format, "of": _of_target}
+_TEMPLATES.filters |= {"number": _number, "percent": _percent, "count": "{:,}".format, "of": of_target}
 
 
 def _half_widths(dossier: Dossier) -> list[list[float]]:

@@ -1,7 +1,6 @@
 """How one result stands to the rule that judged it."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from chemoserve.web.dossier import Dossier
 from chemoserve.web.plot import Plot
 from chemosolve.model.results import ClassResult, Result, ValueResult
 from chemosolve.model.verdicts import ClassRule
+from chemosolve.validation.metrics import of_target
 
 _MOST_CLASSES = 10
 
@@ -36,20 +36,17 @@ def _probabilities(rule: ClassRule, probabilities: dict[str, float]) -> Plot:
 
 
 def _interval(dossier: Dossier, result: ValueResult, column: int, name: str) -> Plot:
-    def own(entry: Any) -> Any:
-        return entry[name] if isinstance(entry, dict) else entry
-
-    axes, (low, high) = (drawn := figure("half")).subplots(), own(result.interval)
+    axes, (low, high) = (drawn := figure("half")).subplots(), of_target(result.interval, name)
     counts, edges = np.histogram(dossier.exhibits.truth[:, column], bins="rice")
     training = axes.stairs(counts, edges, fill=True, color=GREY, alpha=0.35)
     band = axes.axvspan(low, high, color=colour(0), alpha=0.25, linewidth=0)
     entries = [
-        (axes.axvline(own(result.estimate), color=INK, linewidth=1.5), "Estimate"),
+        (axes.axvline(of_target(result.estimate, name), color=INK, linewidth=1.5), "Estimate"),
         (band, f"{100 * dossier.model.rule.confidence:.3g}% interval"),
         (training, "Training values"),
     ]
     if result.neighbours:
-        measured = [own(neighbour.measured) for neighbour in result.neighbours]
+        measured = [of_target(neighbour.measured, name) for neighbour in result.neighbours]
         heights = np.linspace(0.3, 0.1, len(measured)) * counts.max()
         entries.append((axes.scatter(measured, heights, marker="^", color=colour(5), zorder=4), "Neighbours"))
     legend(axes, entries)

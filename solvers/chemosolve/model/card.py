@@ -1,6 +1,7 @@
 """The model card: what a model was trained on, what was chosen, and how well it does out of sample."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -123,3 +124,8 @@ class Card(Record):
     correlation: float | None = Field(None, description="MSR's objective on the training rows.")
     relevance: list[Relevance] | None = None
     pair_relevance: list[PairRelevance] | None = None
+
+    @classmethod
+    def fields_in(cls, version: Mapping[str, Any]) -> dict[str, Any]:
+        """Without what a registry adds, such as the name and the digests."""
+        return {name: value for name, value in version.items() if name in cls.model_fields}

@@ -32,7 +32,7 @@ class ClassRule:
     informative: bool  # the model did better than chance
 
     @cached_property
-    def _by_label(self) -> list[tuple[str, int]]:
+    def by_label(self) -> list[tuple[str, int]]:
         return sorted((label, code) for code, label in enumerate(self.classes))
 
     def estimates(self, scores: Floats, remoteness: Floats) -> Floats:
@@ -49,13 +49,13 @@ class ClassRule:
     ) -> ClassResult:
         best = row.index(max(row))
         estimate = self.classes[best]
-        rivals = [label for label, code in self._by_label if code != best and row[code] >= self.thresholds[code]]
+        rivals = [label for label, code in self.by_label if code != best and row[code] >= self.thresholds[code]]
         if not self.informative:
             doubt = "in validation the model was no better than chance"
         elif rivals and not doubt:
             doubt = f"{listing(rivals)} cannot be ruled out at a confidence of {self.confidence:.3g}"
         status, notes = _status(objection, doubt, notes)
-        probabilities = {label: row[code] for label, code in self._by_label}
+        probabilities = {label: row[code] for label, code in self.by_label}
         return ClassResult(name, status, estimate if status == "ok" else None, estimate, probabilities, notes, **extras)
 
     def fail(self, name: str | None, error: str) -> ClassResult:

@@ -20,9 +20,10 @@ def class_rule(study: Study, scores: Floats, asked: float | None) -> tuple[Class
     smallest = min((size for size in sizes if size >= conformal.FEWEST_TO_RULE_OUT), default=min(sizes))
     confidence = asked or conformal.supported_confidence(smallest)
     needed = max(conformal.FEWEST_TO_RULE_OUT, conformal.samples_needed(asked) if asked else 0)
+    attainable = asked or conformal.supported_confidence(needed)
     notes = [
         f"The class {label} has {size} independent samples, so it is never ruled out and no other class can be "
-        f"reported; it needs {needed - size} more, for a confidence of {asked or needed / (needed + 1):.3g}."
+        f"reported; it needs {needed - size} more, for a confidence of {attainable:.3g}."
         for label, size in sorted(zip(study.names, sizes, strict=True))
         if size < needed
     ]

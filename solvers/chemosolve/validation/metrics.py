@@ -46,6 +46,11 @@ def per_target(values: Sequence[Any], names: Sequence[str] | None) -> Any:
     return values[0] if names is None or len(names) == 1 else dict(zip(names, values, strict=True))
 
 
+def of_target(figure: Any, name: str) -> Any:
+    """One target's share of what `per_target` gave."""
+    return figure[name] if isinstance(figure, dict) else figure
+
+
 def wilson_interval(share: float, n: int) -> list[float]:
     margin = _Z_95 * math.sqrt(share * (1 - share) / n + (_Z_95 / (2 * n)) ** 2)
     centre, scale = share + _Z_95**2 / (2 * n), 1 + _Z_95**2 / n

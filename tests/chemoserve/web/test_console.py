@@ -92,7 +92,8 @@ def test_structures_from_sign_in_to_download(page, server, public, tmp_path):
     results = pd.read_csv(downloaded(page, "Download CSV"))
     assert results["status"].tolist() == ["ok", "error"]
     assert results["low"][0] < 0.46 < results["high"][0]  # as measured
-    expect(page.get_by_role("row", name="paracetamol")).to_contain_text(f"{results['value'][0]:.1f}"[:2])
+    shown = page.get_by_role("row", name="paracetamol").locator("b").inner_text()
+    assert shown == f"{results['value'][0]:.{len(shown.partition('.')[2])}f}" and "." in shown
 
 
 def test_a_job_is_watched_and_cancelled(page, server):

@@ -13,7 +13,7 @@ export function el(selector, ...children) {
 
 export const fill = (node, ...children) => node.replaceChildren(...present(children));
 
-export const heading = (title, ...actions) => el("div.heading", el("h1", { tabIndex: -1 }, title), el("div.row", actions));
+export const heading = (title) => el("h1", { tabIndex: -1 }, title);
 
 export const problem = (error) => el("p.problem", { role: "alert" }, error.message);
 
@@ -28,8 +28,9 @@ export const field = (label, input, hint) => el("label.field", el("span", label)
 
 export const check = (label, input) => el("label.check", input, label);
 
-export const choice = (properties, options) =>
-  el("select", properties, options.map(([value, text]) => el("option", { value }, text ?? value)));
+export const entries = (options) => options.map(([value, text]) => el("option", { value }, text ?? value));
+
+export const choice = (properties, options) => el("select", properties, entries(options));
 
 export function table(titles, rows) {
   const head = el("thead", el("tr", titles.map((title) => el("th", { scope: "col" }, title))));
@@ -61,7 +62,6 @@ export async function load(node, doing, make) {
   const again = () => el("button", { type: "button", onclick: () => load(node, doing, make) }, "Try again");
   const content = await make().catch((error) => el("div", problem(error), (error.status === 0 || error.status >= 500) && again()));
   if (waiting.parentNode === node) fill(node, content);
-  return node;
 }
 
 export function loaded(doing, make) {

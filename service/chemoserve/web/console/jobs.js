@@ -1,7 +1,7 @@
 // Watching jobs, and cancelling them.
 
 import { call, path } from "./api.js";
-import { action, badge, el, empty, fill, heading, problem, time } from "./dom.js";
+import { action, badge, el, empty, fill, heading, problem, table, time } from "./dom.js";
 
 const SHOWN = 50;
 const POLL_MS = { busy: 500, idle: 4000 };
@@ -34,9 +34,8 @@ function jobRow({ id, model, method, created_at }) {
 }
 
 export function jobsPage() {
-  const [rows, body, notice] = [new Map(), el("tbody"), el("div")];
-  const titles = ["Model", "Submitted", "Status", "Progress", el("span.unseen", "Action")];
-  const list = el("div.table", el("table", el("thead", el("tr", titles.map((title) => el("th", { scope: "col" }, title)))), body));
+  const list = table(["Model", "Submitted", "Status", "Progress", el("span.unseen", "Action")], []);
+  const [rows, body, notice] = [new Map(), list.querySelector("tbody"), el("div")];
   const content = el("section.card", el("p.loading", { role: "status" }, "Loading the jobs…"));
 
   async function refresh() {

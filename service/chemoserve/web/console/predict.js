@@ -1,7 +1,7 @@
 // Drop new spectra or paste SMILES.
 
 import { allModels, call, path } from "./api.js";
-import { action, choice, el, empty, field, fill, heading, load } from "./dom.js";
+import { action, el, empty, entries, field, fill, heading, load } from "./dom.js";
 import { filePicker } from "./files.js";
 import { versionChoices } from "./models.js";
 import { verdicts } from "./verdicts.js";
@@ -26,7 +26,7 @@ export function predictPage() {
   // Nothing is chosen in the place of what is wanted but missing.
   function offer(menu, options, wanted) {
     const known = options.some(([one]) => String(one) === String(wanted));
-    fill(menu, [...choice({}, known ? options : [["", "Choose…"], ...options]).options]);
+    fill(menu, entries(known ? options : [["", "Choose…"], ...options]));
     menu.value = known ? wanted : "";
   }
 
