@@ -1,6 +1,7 @@
 import pytest
 
 from benchmarks.service import Server
+from chemoserve import Client
 from tests.synthetic import AXIS, origins
 
 
@@ -8,6 +9,12 @@ from tests.synthetic import AXIS, origins
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("service") / "data") as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    with Client(server.url, server.key) as connected:
+        yield connected
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ import pytest
 
 import chemoserve
 from benchmarks.service import CHEMOSERVE
-from chemoserve import ApiError, Client, JobFailedError
+from chemoserve import ApiError, JobFailedError
 from chemoserve.client import payloads
 from tests.synthetic import AXIS, origins
 
@@ -19,12 +19,6 @@ X, LABELS = origins()
 X, IDS = X.round(6), [f"{row:03}" for row in range(48)]
 NEW, NEW_LABELS = origins(6, seed=5)
 QUICK = {"preprocessing": [{"step": "snv"}], "alpha": 0.2}
-
-
-@pytest.fixture
-def client(server):
-    with Client(server.url, server.key) as connected:
-        yield connected
 
 
 @pytest.fixture

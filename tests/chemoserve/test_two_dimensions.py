@@ -5,7 +5,6 @@ import pytest
 from scipy.io import netcdf_file
 
 from benchmarks.datasets import gc_ms_runs, images
-from chemoserve import Client
 from chemoserve.client import ApiError, ChemoserveError
 from chemoserve.formats.documents import ReadingOptions
 from chemoserve.formats.files import read_file
@@ -14,12 +13,6 @@ from chemosolve.errors import DataError
 
 SHAPE, MASSES = (24, 100), np.arange(50.0, 74.0)
 RUNS, MARKER_IONS = gc_ms_runs(64, SHAPE, seed=0)
-
-
-@pytest.fixture(scope="module")
-def client(server):
-    with Client(server.url, server.key, progress=False) as connected:
-        yield connected
 
 
 @pytest.fixture(scope="module")

@@ -19,12 +19,6 @@ NEW, _ = origins(2, seed=5)
 ROWS = quick_job()["data"]["spectra"]
 
 
-@pytest.fixture
-def client(server):
-    with Client(server.url, server.key) as connected:
-        yield connected
-
-
 def command(server, *arguments):
     env = server.env | {"CHEMOSERVE_URL": server.url}
     return subprocess.run([CHEMOSERVE, *map(str, arguments)], env=env, capture_output=True, text=True)
