@@ -8,6 +8,7 @@ from chemosolve.arrays import Floats, Ints
 from chemosolve.linear import softmax
 
 _DOUBT = 0.02
+_VALUE_STRATA = 5
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,14 @@ class Targets:
             return np.ones(self.values.shape[1])
         spread = self.values.std(axis=0)
         return np.where(spread > 0, spread, 1.0)
+
+    @property
+    def strata(self) -> Ints:
+        """Classes, or bands of the first target: what every fold should have its share of."""
+        if self.codes is not None:
+            return self.codes
+        first = self.values[:, 0]
+        return np.searchsorted(np.quantile(first, np.linspace(0, 1, _VALUE_STRATA + 1)[1:-1]), first)
 
     def loss(self, predictions: Floats, units: Floats | float = 1.0) -> Floats:
         """Each row's squared error, which for probabilities is the Brier score. Leading axes are kept."""

@@ -55,6 +55,7 @@ def write_report(dossier: Dossier, stored: Mapping[str, Any]) -> str:
         targets=dossier.targets,
         plots=gallery.of_model(dossier),
         half_widths=_half_widths(dossier),
+        ranges=np.quantile(dossier.exhibits.truth, [0, 1], axis=0).T.tolist(),
         plotted_rows=len(dossier.exhibits.truth),
         now=datetime.now(UTC),
         release=version("chemoserve"),

@@ -8,6 +8,7 @@ import numpy as np
 
 from chemosolve.arrays import Floats, Ints
 from chemosolve.errors import DataError
+from chemosolve.labels import find_classes
 from chemosolve.model.results import ClassResult, Result, Status, ValueResult
 from chemosolve.model.verdicts import ClassRule, Rule, ValueRule
 from chemosolve.samples import Samples, listing
@@ -32,17 +33,11 @@ def evaluate(rule: Rule, results: Sequence[Result], samples: Samples) -> Scores:
     if isinstance(rule, ClassRule):
         if samples.labels is None:
             raise DataError("labels: required, since this model classifies")
-        if unknown := sorted(
-            {label for label, result in zip(samples.labels, results, strict=True) if not result.error}
-            - set(rule.classes)
-        ):
+        codes = find_classes(samples.labels, rule.classes)
+        stated = {label for label, result in zip(samples.labels, results, strict=True) if not result.error}
+        if unknown := sorted(stated - codes.keys()):
             raise DataError(f"labels: the model does not know {listing(unknown)}; it has {listing(rule.classes, 20)}")
-        return score(
-            rule,
-            results,
-            np.array([rule.classes.index(label) if label in rule.classes else 0 for label in samples.labels]),
-            groups,
-        )
+        return score(rule, results, np.array([codes.get(label, 0) for label in samples.labels]), groups)
     if samples.values is None or samples.values.shape[1] != len(rule.names):
         raise DataError(f"values: required, with {len(rule.names)} for each row ({listing(rule.names)})")
     names = samples.target_names or rule.names

@@ -14,6 +14,7 @@ from chemosolve.samples import listing
 from chemosolve.validation.metrics import per_target
 
 Row = list[Any]  # one row's estimates, as plain numbers
+LEAST_ODDS = 3.0  # of a reported class over each of the others
 
 
 def _status(objection: str | None, doubt: str | None, notes: Sequence[str]) -> tuple[Status, list[str]]:
@@ -49,11 +50,16 @@ class ClassRule:
     ) -> ClassResult:
         best = row.index(max(row))
         estimate = self.classes[best]
-        rivals = [label for label, code in self.by_label if code != best and row[code] >= self.thresholds[code]]
+        near = row[best] / LEAST_ODDS
+        rivals = [
+            label for label, code in self.by_label if code != best and row[code] >= min(self.thresholds[code], near)
+        ]
         if not self.informative:
             doubt = "in validation the model was no better than chance"
         elif rivals and not doubt:
             doubt = f"{listing(rivals)} cannot be ruled out at a confidence of {self.confidence:.3g}"
+        elif row[best] <= 0.5 and not doubt:
+            doubt = f"{estimate} is less probable than the other classes together"
         status, notes = _status(objection, doubt, notes)
         probabilities = {label: row[code] for label, code in self.by_label}
         return ClassResult(name, status, estimate if status == "ok" else None, estimate, probabilities, notes, **extras)
@@ -93,7 +99,7 @@ class ValueRule:
         values = [target[0] for target in row]
         for value, lowest, highest in zip(values, self.lowest, self.highest, strict=True):
             if not (objection or lowest <= value <= highest):
-                objection = "the estimate is far beyond the values that the model was trained on"
+                objection = "the estimate is beyond the training values by more than the model's own error"
         if self.uninformative:
             doubt = f"in validation the model was no better than chance for {listing(self.uninformative)}"
         status, notes = _status(objection, doubt, notes)

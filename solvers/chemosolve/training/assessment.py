@@ -35,13 +35,13 @@ def assess(source: Source, learner: Learner, options: Options, progress: Progres
     entrants = {MAIN: main, **source.baselines()}
     passes = np.cumsum([1, source.scaffolds is not None, options.permutations / 2])  # in units of the first
     first, second, _ = (passes / passes[-1]).tolist()
-    folds = assign_folds(study.strata, study.groups, source.n_folds, options.seed)
+    folds = assign_folds(study.targets.strata, study.groups, source.n_folds, options.seed)
     outcomes = cross_validate(
         entrants, study.targets, folds, tuning_sample(folds, source.tuning_rows), portion(progress, 0, first)
     )
     scaffold = by_scaffold(source, entrants, options.seed, portion(progress, first, second, "validating by scaffold"))
     shuffling, observed = portion(progress, second, 1, "permutation test"), outcomes[MAIN].out_of_fold
-    permuted = permutation_test(source, main, folds, observed, options.permutations, options.seed, shuffling)
+    permuted = permutation_test(source, main, observed, options.permutations, options.seed, shuffling)
     return Assessment(folds, outcomes[MAIN], baseline_figures(study, outcomes), scaffold, permuted)
 
 
@@ -72,7 +72,7 @@ def by_scaffold(
     study, groups = source.study, join([source.scaffolds, source.study.groups])
     if groups.max() + 1 < _FEWEST_SCAFFOLDS:
         return None
-    folds = assign_folds(study.strata, groups, source.n_folds, seed)
+    folds = assign_folds(study.targets.strata, groups, source.n_folds, seed)
     outcomes = cross_validate(entrants, study.targets, folds, tuning_sample(folds, source.tuning_rows), progress)
     return ScaffoldValidation(
         **dict(figures(study, outcomes[MAIN].out_of_fold)),
@@ -82,26 +82,28 @@ def by_scaffold(
 
 
 def permutation_test(
-    source: Source, main: Entrant, folds: Ints, observed: Floats, count: int, seed: int, progress: Progress
+    source: Source, main: Entrant, observed: Floats, count: int, seed: int, progress: Progress
 ) -> PermutationTest | None:
     """How often the whole procedure does as well on shuffled targets. Rows of one sample are shuffled as one."""
     if not count:
         return None
     study, rng = source.study, np.random.default_rng(seed)
     units = by_first_appearance(zip(study.groups.tolist(), map(bytes, study.targets.values), strict=True))
-    leaders, tuned_on = np.unique(units, return_index=True)[1], tuning_sample(folds, source.tuning_rows)
-    as_good = 0
+    leaders, as_good = np.unique(units, return_index=True)[1], 0
     for done in range(count):
         shuffled = study.targets[rng.permutation(leaders)[units]]
         part = portion(progress, done / count, (done + 1) / count)
-        outcome = cross_validate({MAIN: main}, shuffled, folds, tuned_on, part)[MAIN]
+        # Folds that are balanced for the true targets alone would hold back every shuffle, and flatter the model.
+        folds = assign_folds(shuffled.strata, study.groups, source.n_folds, seed)
+        outcome = cross_validate({MAIN: main}, shuffled, folds, tuning_sample(folds, source.tuning_rows), part)[MAIN]
         as_good += _merit(shuffled, outcome.out_of_fold) >= _merit(study.targets, observed)
     return PermutationTest(permutations=count, p_value=(as_good + 1) / (count + 1))
 
 
-def _merit(targets: Targets, out_of_fold: Floats) -> float:
-    """Balanced accuracy, or r2 up to a constant."""
+def _merit(targets: Targets, out_of_fold: Floats) -> tuple[float, float]:
+    """Balanced accuracy and, to settle its many ties, the Brier score; or r2 up to a constant."""
     if targets.codes is None:
-        return -float(targets.loss(out_of_fold, targets.units).mean())
+        return 0.0, -float(targets.loss(out_of_fold, targets.units).mean())
     right = out_of_fold.argmax(axis=1) == targets.codes
-    return float(np.mean([right[targets.codes == code].mean() for code in np.unique(targets.codes)]))
+    accuracy = np.mean([right[targets.codes == code].mean() for code in np.unique(targets.codes)])
+    return round(float(accuracy), 9), round(-float(targets.score_loss(out_of_fold).mean()), 9)

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from chemosolve.arrays import Floats
+from chemosolve.arrays import Bools, Floats
 from chemosolve.linear import softmax
 from chemosolve.model.verdicts import ClassRule, ValueRule
 from chemosolve.training.study import Study
 from chemosolve.validation import conformal
 from chemosolve.validation.metrics import classes_beat_chance, values_beat_chance
 
-_EXTRAPOLATION = 0.25  # of the training range, on each side
 
-
-def class_rule(study: Study, scores: Floats, asked: float | None) -> tuple[ClassRule, list[str]]:
-    """The rule, and notes on what the samples cannot support."""
+def class_rule(
+    study: Study, scores: Floats, remoteness: Floats, asked: float | None, among: Bools
+) -> tuple[ClassRule, list[str]]:
+    """The rule as the rows `among` set it, and notes on what the samples cannot support."""
     codes, groups = study.targets.codes, study.groups
     assert codes is not None
     sizes = [len(np.unique(groups[codes == code])) for code in range(len(study.names))]
@@ -29,24 +29,28 @@ def class_rule(study: Study, scores: Floats, asked: float | None) -> tuple[Class
     ]
     if not asked and confidence < conformal.DEFAULT_CONFIDENCE:
         notes.append(_lowered(confidence, "independent samples of each class"))
-    thresholds = conformal.class_thresholds(softmax(scores), codes, groups, confidence)
+    thresholds = conformal.class_thresholds(softmax(scores), codes, groups, confidence, among)
     informative = classes_beat_chance(codes, scores.argmax(axis=1), groups)
     return ClassRule(study.names, tuple(thresholds.tolist()), confidence, informative), notes
 
 
-def value_rule(study: Study, estimates: Floats, remoteness: Floats, asked: float | None) -> tuple[ValueRule, list[str]]:
+def value_rule(
+    study: Study, estimates: Floats, remoteness: Floats, asked: float | None, among: Bools
+) -> tuple[ValueRule, list[str]]:
     truth, groups = study.targets.values, study.groups
     confidence = asked or conformal.supported_confidence(study.n_groups)
     widths = []
     for errors in np.abs(estimates - truth).T:
-        shape = conformal.width_shape(errors, remoteness, study.n_groups)
-        widths.append(shape * conformal.upper_limit(errors / (shape[0] + remoteness @ shape[1:]), groups, confidence))
-    margin = _EXTRAPOLATION * np.ptp(truth, axis=0)
+        shape = conformal.width_shape(errors[among], remoteness[among], study.n_groups)
+        widths.append(
+            shape * conformal.upper_limit(errors / (shape[0] + remoteness @ shape[1:]), groups, confidence, among)
+        )
+    margin = np.sqrt(np.mean((estimates - truth)[among] ** 2, axis=0))
     rule = ValueRule(
         study.names,
         np.array(widths),
-        tuple((truth.min(axis=0) - margin).tolist()),
-        tuple((truth.max(axis=0) + margin).tolist()),
+        tuple((truth[among].min(axis=0) - margin).tolist()),
+        tuple((truth[among].max(axis=0) + margin).tolist()),
         confidence,
         tuple(
             name for t, name in enumerate(study.names) if not values_beat_chance(truth[:, t], estimates[:, t], groups)

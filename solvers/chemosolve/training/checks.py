@@ -8,6 +8,7 @@ import numpy as np
 
 from chemosolve.arrays import Floats, Ints
 from chemosolve.errors import DataError
+from chemosolve.labels import label_key, unify
 from chemosolve.model.card import Method
 from chemosolve.model.columns import Layout, Table
 from chemosolve.samples import LARGEST_VALUE, Samples, listing
@@ -96,7 +97,7 @@ def check_targets(samples: Samples, options: Options, groups: Ints) -> None:
             f"and validation needs {FEWEST_GROUPS}"
         )
     if samples.labels is not None:
-        _check_labels(Counter(samples.labels))
+        _check_labels(Counter(unify(samples.labels)[0]))
     elif samples.values is not None:
         _check_values(samples, samples.values)
         if options.confidence and (needed := samples_needed(options.confidence)) > n_groups:
@@ -114,12 +115,8 @@ def _check_labels(counts: Counter[str]) -> None:
             f"labels: there are {len(counts)} classes in {counts.total()} rows; two of them need more than one "
             f"row, and the limit is {MOST_CLASSES}. For measured numbers, use values"
         )
-    spellings: dict[str, str] = {}
-    for label in counts:
-        if not label.strip():
-            raise DataError("labels: one is blank")
-        if (other := spellings.setdefault(" ".join(label.casefold().split()), label)) != label:
-            raise DataError(f"labels: {other!r} and {label!r} differ only in case or spaces; spell each class one way")
+    if not all(map(label_key, counts)):
+        raise DataError("labels: one is blank")
 
 
 def _check_values(samples: Samples, values: Floats) -> None:

@@ -1,9 +1,9 @@
 """Writing the model card."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from chemosolve.arrays import Floats
 from chemosolve.model.card import Card, Choices, Method, Skipped, TrainingData, Validation
 from chemosolve.model.evaluation import Scores, score
 from chemosolve.model.verdicts import ClassRule, Rule
@@ -29,6 +29,7 @@ def write_card(
     assessed: Assessment,
     vetting: Vetting,
     rule: Rule,
+    fold_rules: Sequence[Rule],
     findings: Findings,
     notes: list[str],
 ) -> Card:
@@ -39,7 +40,7 @@ def write_card(
         options=Choices(**chosen, exclude=options.exclude, confidence=rule.confidence, seed=options.seed),
         data=_describe_data(source),
         validation=Validation(
-            **dict(_out_of_fold_scores(source.study, rule, vetting, assessed.main.out_of_fold)),
+            **dict(_out_of_fold_scores(source.study, fold_rules, vetting, assessed)),
             scheme=f"nested: {n_folds} stratified folds of whole groups, each tuned on the other {n_folds - 1}",
             better_than_chance=informative,
             baselines=assessed.baselines,
@@ -51,11 +52,15 @@ def write_card(
     )
 
 
-def _out_of_fold_scores(study: Study, rule: Rule, vetting: Vetting, out_of_fold: Floats) -> Scores:
-    rows = rule.estimates(out_of_fold, vetting.remoteness).tolist()
-    results = [rule.judge(None, row, vetting.objections.get(index), ()) for index, row in enumerate(rows)]
+def _out_of_fold_scores(study: Study, rules: Sequence[Rule], vetting: Vetting, assessed: Assessment) -> Scores:
+    """Each fold is judged by a rule that was calibrated without it."""
+    rows = [rule.estimates(assessed.main.out_of_fold, vetting.remoteness) for rule in rules]
+    results = [
+        rules[fold].judge(None, rows[fold][index].tolist(), vetting.objections.get(index), ())
+        for index, fold in enumerate(assessed.folds)
+    ]
     return score(
-        rule,
+        rules[0],
         results,
         study.targets.values if study.targets.codes is None else study.targets.codes,
         study.groups,
@@ -80,7 +85,7 @@ def _describe_data(source: Source) -> TrainingData:
 
 
 def _notes(study: Study, vetting: Vetting, rule: Rule, informative: bool) -> list[str]:
-    notes = []
+    notes = list(study.notes)
     if not informative:
         which = "" if isinstance(rule, ClassRule) else f" for {listing(rule.uninformative, 32)}"
         notes.append(f"The model was not clearly better than chance{which}, so it reports nothing as ok.")

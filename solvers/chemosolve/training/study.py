@@ -4,16 +4,15 @@ The order comes from the content of the rows, so neither shuffling them nor rena
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from chemosolve.arrays import Ints
+from chemosolve.labels import unify
 from chemosolve.samples import Samples
 from chemosolve.targets import Targets
 from chemosolve.validation.replicates import by_first_appearance, join, stated_groups
-
-_VALUE_STRATA = 5
 
 
 @dataclass(frozen=True)
@@ -24,10 +23,16 @@ class Study:
     names: tuple[str, ...]  # of the classes or the targets
     groups: Ints
     n_stated_groups: int  # before repeated rows were found
+    notes: list[str]
 
     @classmethod
     def of(cls, samples: Samples, usable: Sequence[int], fingerprints: Sequence[bytes | str]) -> "Study":
         """Rows with the same fingerprint are the same measurement or compound."""
+        notes: list[str] = []
+        if samples.labels is not None:
+            unified, notes = unify([samples.labels[row] for row in usable])
+            spelled = dict(zip(usable, unified, strict=True))
+            samples = replace(samples, labels=[spelled.get(row, "") for row in range(len(samples))])
         tie_break = samples.labels or samples.values.tolist()  # type: ignore[union-attr]
         rows = np.array(sorted(usable, key=lambda row: (fingerprints[row], tie_break[row])))
         if samples.labels is not None:
@@ -39,19 +44,11 @@ class Study:
             names, targets = tuple(samples.target_names or ["value"]), Targets(samples.values[rows])
         stated = by_first_appearance(stated_groups(samples)[rows].tolist())
         groups = join([stated, by_first_appearance(fingerprints[row] for row in rows)])
-        return cls(samples, rows, targets, names, groups, int(stated.max()) + 1)
+        return cls(samples, rows, targets, names, groups, int(stated.max()) + 1, notes)
 
     @property
     def n_groups(self) -> int:
         return int(self.groups.max()) + 1
-
-    @property
-    def strata(self) -> Ints:
-        """Classes, or bands of the first target: what every fold should have its share of."""
-        if self.targets.codes is not None:
-            return self.targets.codes
-        first = self.targets.values[:, 0]
-        return np.searchsorted(np.quantile(first, np.linspace(0, 1, _VALUE_STRATA + 1)[1:-1]), first)
 
     def row_name(self, index: int) -> str:
         row = int(self.rows[index])

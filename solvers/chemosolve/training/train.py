@@ -1,6 +1,7 @@
 """One training job: tune and validate, fit on everything, calibrate, and write the card."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from chemosolve.model.card import Card, Method
 from chemosolve.model.columns import ColumnReader, Table
 from chemosolve.model.exhibits import Exhibits
 from chemosolve.model.fitted import Model
-from chemosolve.model.verdicts import Rule
 from chemosolve.msr.solver import solve
 from chemosolve.samples import Samples
 from chemosolve.training import explanation
@@ -60,11 +60,15 @@ def train(samples: Samples, method: Method, options: Options, progress: Progress
 
     progress("calibrating", 0.96)
     vetting = source.vet(choice.view, final, assessed.folds)
-    rule: Rule
-    if study.targets.codes is not None:
-        rule, notes = class_rule(study, out_of_fold, options.confidence)
-    else:
-        rule, notes = value_rule(study, out_of_fold, vetting.remoteness, options.confidence)
+    calibrate = partial(
+        value_rule if study.targets.codes is None else class_rule,
+        study,
+        out_of_fold,
+        vetting.remoteness,
+        options.confidence,
+    )
+    rule, notes = calibrate(assessed.folds >= 0)
+    fold_rules = [calibrate(assessed.folds != fold)[0] for fold in range(assessed.folds.max() + 1)]
 
     coordinates = None
     if method == "fllr":
@@ -75,7 +79,7 @@ def train(samples: Samples, method: Method, options: Options, progress: Progress
         projection, coordinates = source.served(choice.view, subspace.scores), subspace.scores(final.X)
         model = Model(vetting.reader, scores, rule, projection)
         findings = _msr_findings(source, final, fits, projection, subspace.facts["correlation"])
-    card = write_card(source, options, assessed, vetting, rule, findings, notes)
+    card = write_card(source, options, assessed, vetting, rule, fold_rules, findings, notes)
     exhibits = gather_exhibits(source, assessed.main, vetting, fits[0], coordinates)
     return Trained(model, card, _check_samples(study), exhibits)
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from chemosolve.arrays import Floats, Ints
+from chemosolve.arrays import Bools, Floats, Ints
 
 DEFAULT_CONFIDENCE = 0.95
 FEWEST_TO_RULE_OUT = 5
@@ -21,24 +21,31 @@ def samples_needed(confidence: float) -> int:
     return math.ceil(confidence / (1 - confidence) - 1e-9)
 
 
-def upper_limit(scores: Floats, groups: Ints, confidence: float) -> float:
+def upper_limit(scores: Floats, groups: Ints, confidence: float, among: Bools | None = None) -> float:
     """What the score of a row from a new group stays within, at `confidence`; infinite if too few can say.
 
-    Each group has one vote, shared among its rows, and one more vote is kept for the new group.
+    Each group has one vote, shared among its rows, and one more vote is kept for the new group. `among` sets the
+    limit from some rows alone, so that the others can test it. It is then as near as can be to the same quantile.
     """
+    n = len(np.unique(groups))
+    if (votes := math.ceil(confidence * (n + 1) - 1e-9)) > n:
+        return math.inf
+    if among is not None and among.any():
+        scores, groups = scores[among], groups[among]
     _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.argsort(scores)
-    rank = np.searchsorted(np.cumsum(1.0 / sizes[codes[order]]), confidence * (len(sizes) + 1) - 1e-9)
-    return float(scores[order[rank]]) if rank < len(order) else math.inf
+    counted = np.cumsum(1.0 / sizes[codes[order]])
+    wanted = confidence * (n + 1) if len(scores) > len(sizes) else votes
+    return float(np.interp(wanted * (len(sizes) + 1) / (n + 1), counted, scores[order]))
 
 
-def class_thresholds(probabilities: Floats, codes: Ints, groups: Ints, confidence: float) -> Floats:
+def class_thresholds(probabilities: Floats, codes: Ints, groups: Ints, confidence: float, among: Bools) -> Floats:
     """For each class, the probability below which it is ruled out."""
     thresholds = np.zeros(probabilities.shape[1])
     for code in range(len(thresholds)):
         own = codes == code
         if len(np.unique(groups[own])) >= FEWEST_TO_RULE_OUT:
-            thresholds[code] = -upper_limit(-probabilities[own, code], groups[own], confidence)
+            thresholds[code] = -upper_limit(-probabilities[own, code], groups[own], confidence, among[own])
     return np.clip(thresholds, 0.0, _NEVER_RULED_OUT_FROM)
 
 

@@ -11,7 +11,6 @@ from chemosolve.records import Record
 
 PerTarget: TypeAlias = float | dict[str, float]
 
-_Z_95 = 1.959964
 _Z_CHANCE = 2.576  # one-sided 0.5%: strict, since cross-validated scores scatter more than binomial ones
 
 
@@ -51,16 +50,27 @@ def of_target(figure: Any, name: str) -> Any:
     return figure[name] if isinstance(figure, dict) else figure
 
 
-def wilson_interval(share: float, n: int) -> list[float]:
-    margin = _Z_95 * math.sqrt(share * (1 - share) / n + (_Z_95 / (2 * n)) ** 2)
-    centre, scale = share + _Z_95**2 / (2 * n), 1 + _Z_95**2 / n
-    return [max(0.0, (centre - margin) / scale), min(1.0, (centre + margin) / scale)]
+def effective_samples(groups: Ints) -> float:
+    """How many equally weighted samples a mean over rows is worth (Kish). A few with many rows dominate it."""
+    sizes = np.unique(groups, return_counts=True)[1]
+    return float(sizes.sum() ** 2 / (sizes @ sizes))
+
+
+def share_interval(share: float, n: float) -> list[float]:
+    """Clopper and Pearson's, on an effective number of samples (Korn and Graubard 1998)."""
+    from scipy.special import betaincinv  # slow to import, and predicting does without it
+
+    hits, misses = share * n, (1 - share) * n
+    return [
+        float(betaincinv(hits, misses + 1, 0.025)) if hits else 0.0,
+        float(betaincinv(hits + 1, misses, 0.975)) if misses else 1.0,
+    ]
 
 
 def _rate(hits: Bools, units: Ints) -> tuple[float | None, list[float] | None]:
     if not len(hits):
         return None, None
-    return float(hits.mean()), wilson_interval(float(hits.mean()), len(np.unique(units)))
+    return float(hits.mean()), share_interval(float(hits.mean()), effective_samples(units))
 
 
 def class_figures(truth: Ints, estimate: Ints, groups: Ints, classes: Sequence[str]) -> Figures:
@@ -96,7 +106,7 @@ def rmse_interval(squares: Floats, groups: Ints) -> list[float]:
 
     mean, units = squares.mean(), np.unique(groups, return_inverse=True)[1]
     scatter = np.sum(np.bincount(units, squares / mean - 1) ** 2) / len(squares) ** 2 if mean else 0.0
-    freedom = 2 / max(scatter, 2 / (units.max() + 1))
+    freedom = 2 / max(scatter, 2 / effective_samples(groups))
     return [math.sqrt(mean * freedom / chdtri(freedom, tail)) for tail in (0.025, 0.975)]
 
 
@@ -133,5 +143,7 @@ def classes_beat_chance(truth: Ints, estimate: Ints, groups: Ints) -> bool:
 
 def values_beat_chance(truth: Floats, estimate: Floats, groups: Ints) -> bool:
     """Is r2, for one target, more than a chance correlation among this many samples would give?"""
-    r2 = 1 - np.mean((estimate - truth) ** 2) / truth.var()
-    return bool(r2 > _Z_CHANCE**2 / (_Z_CHANCE**2 + len(np.unique(groups)) - 2))
+    _, units, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    votes = 1.0 / sizes[units]
+    r2 = 1 - votes @ (estimate - truth) ** 2 / (votes @ (truth - np.average(truth, weights=votes)) ** 2)
+    return bool(r2 > _Z_CHANCE**2 / (_Z_CHANCE**2 + len(sizes) - 2))

@@ -46,7 +46,7 @@ def with_cell(value):
         (changed(labels=LABELS[1:]), 422, "labels: has 11 entries, but spectra has 12"),
         (changed(axis=[1, 2, 3]), 422, "axis: has 3 entries"),
         (changed(labels=["a"] * 12), 422, "labels: there is only one class"),
-        (changed(labels=["korea ", *LABELS[1:]]), 422, "differ only in case or spaces"),
+        (changed(labels=["a", "A", *LABELS[2:]]), 422, "may be one class or two"),
         (changed(labels=[0.5] * 12), 422, "data.labels[0]: must be an integer, or a string"),
         (changed(labels=None), 422, "labels, values: training needs one"),
         (changed(method="msr", labels=None, values=[2] * 12), 422, "values: the target is constant"),

@@ -27,7 +27,7 @@ def test_new_samples_are_reported_and_the_card_says_how_well(origin):
     assert [result.label for result in predict(origin, NEW)] == NEW_LABELS
     validation = origin.card.validation
     assert (validation.accuracy, validation.independent_samples) == (1.0, 48)
-    assert validation.classes["Korea"].sensitivity_interval == pytest.approx([0.862, 1], abs=1e-3)
+    assert validation.classes["Korea"].sensitivity_interval == pytest.approx([0.858, 1], abs=1e-3)
     assert set(validation.baselines) == {"pls_da", "lasso", "elastic_net"}
 
 

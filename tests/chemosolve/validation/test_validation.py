@@ -56,8 +56,8 @@ def test_figures_equal_those_of_scikit_learn_and_scipy():
         truth, estimate
     ).tolist()
     assert figures.classes["b"].specificity == pytest.approx(metrics.recall_score(truth != 1, estimate != 1))
-    wilson = binomtest(int(np.sum(truth == estimate)), 90).proportion_ci(method="wilson")
-    assert figures.accuracy_interval == pytest.approx(list(wilson))
+    exact = binomtest(int(np.sum(truth == estimate)), 90).proportion_ci()
+    assert figures.accuracy_interval == pytest.approx(list(exact))
     y, guess = rng.standard_normal((2, 50, 1))
     assert value_figures(y, guess, np.arange(len(y)), None).r2 == pytest.approx(metrics.r2_score(y, guess))
 
