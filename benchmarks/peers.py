@@ -1,5 +1,8 @@
 """Independent solvers of the same problems, which tests check against and benchmarks race."""
 
+import warnings
+from contextlib import suppress
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
@@ -37,7 +40,18 @@ def fllr_clarabel(X, y, lam, alpha, weights=None, gaps=(), ridge=0.0, smoothing=
             penalty += (1 - alpha) * cp.sum(cp.abs(coef[after] - coef[after - step]))
     if ridge:
         penalty += ridge / 2 * cp.sum_squares(coef)
-    return cp.Problem(cp.Minimize(weights @ losses + lam * penalty)).solve(solver=cp.CLARABEL)
+    # Whether Clarabel meets its own tolerance depends on the processor's rounding. If not, it takes shorter steps.
+    # The objective at any point bounds the optimum from above, so the least one is the best reference.
+    objective, reached = weights @ losses + lam * penalty, []
+    for step_fraction in 0.99, 0.9, 0.7:
+        problem = cp.Problem(cp.Minimize(objective))
+        with warnings.catch_warnings(), suppress(cp.SolverError):
+            warnings.filterwarnings("ignore", "Solution may be inaccurate")
+            problem.solve(solver=cp.CLARABEL, max_step_fraction=step_fraction)
+            reached.append(float(objective.value))
+        if problem.status == cp.OPTIMAL:
+            break
+    return min(reached)
 
 
 def distance_correlation(points, targets):
