@@ -1,4 +1,4 @@
-"""A real PostgreSQL and a real S3 server on loopback, for as long as they are needed."""
+"""Real PostgreSQL, PgBouncer and S3 servers on loopback, for as long as they are needed."""
 
 import json
 import os
@@ -9,12 +9,25 @@ import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
+import psycopg
+
 from benchmarks.service import wait_until
 
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
+def pgbouncer_program():
+    return shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
 
 
 def postgres_programs():
@@ -46,10 +59,63 @@ class Postgres:
         """As in a crash."""
         self._run("pg_ctl", "stop", "--pgdata=data", "--mode=immediate")
 
-    def new_database(self):
+    @contextmanager
+    def read_only(self):
+        """As during a failover, also for the sessions that are open."""
+        with psycopg.connect(self._url("postgres", self._port), autocommit=True) as connection:
+
+            def switch(state):
+                connection.execute(f"ALTER SYSTEM SET default_transaction_read_only = {state}")
+                connection.execute("SELECT pg_reload_conf()")
+                wait_until(lambda: connection.execute("SHOW default_transaction_read_only").fetchone() == (state,))
+
+            switch("on")
+            try:
+                yield
+            finally:
+                switch("off")
+
+    @contextmanager
+    def frozen(self):
+        """Its connections stay open and new ones are accepted, but nothing answers."""
+        main = psutil.Process(int((self._folder / "data" / "postmaster.pid").read_text().split()[0]))
+        main.suspend()
+        children = main.children()
+        try:
+            for process in children:
+                with suppress(psutil.NoSuchProcess):
+                    process.suspend()
+            yield
+        finally:
+            for process in *children, main:
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
+
+    @contextmanager
+    def behind_pgbouncer(self):
+        """Yields the URL of a new database, pooled by transaction over a few sessions that take turns."""
+        name, port = self.new_database().rpartition("/")[2], free_port()
+        (self._folder / "pgbouncer.ini").write_text(
+            f"[databases]\n{name} = host=127.0.0.1 port={self._port} user=chemoserve\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            "pool_mode = transaction\ndefault_pool_size = 4\nserver_round_robin = 1\n"
+        )
+        command = [pgbouncer_program(), "--quiet", "pgbouncer.ini"]
+        with subprocess.Popen(command, user=self._user, cwd=self._folder) as pooler:
+            try:
+                wait_until(lambda: is_listening(port))
+                yield self._url(name, port)
+            finally:
+                pooler.kill()
+
+    def new_database(self, encoding="UTF8"):
         name = f"test_{os.urandom(4).hex()}"
-        self._run("createdb", "--host=127.0.0.1", f"--port={self._port}", "--username=chemoserve", name)
-        return f"postgresql://chemoserve@127.0.0.1:{self._port}/{name}"
+        server = "--host=127.0.0.1", f"--port={self._port}", "--username=chemoserve"
+        self._run("createdb", *server, "--template=template0", f"--encoding={encoding}", name)
+        return self._url(name, self._port)
+
+    def _url(self, name, port):
+        return f"postgresql://chemoserve@127.0.0.1:{port}/{name}"
 
     def _run(self, program, *arguments):
         command = [postgres_programs() / program, *arguments]
@@ -78,12 +144,7 @@ def s3():
         with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
             try:
                 endpoint = f"http://127.0.0.1:{ports['s3.port']}"
-
-                def listening():
-                    with suppress(OSError), socket.create_connection(("127.0.0.1", ports["s3.port"])):
-                        return True
-
-                wait_until(listening)
+                wait_until(lambda: is_listening(ports["s3.port"]))
                 s3fs.S3FileSystem(key="test", secret="test", endpoint_url=endpoint).mkdir("lab")
                 yield (
                     "s3://lab/chemoserve",

@@ -71,7 +71,12 @@ def kept_running(
 
     def keep_one_running() -> None:
         while not stopping.is_set():
-            child = start(life := str(uuid.uuid4()))
+            try:
+                child = start(life := str(uuid.uuid4()))
+            except OSError as error:  # the machine may be short of memory or processes for a while
+                logging.getLogger(__name__).warning("no %s could be started: %s", what, error)
+                stopping.wait(_CHECK_SECONDS)
+                continue
             while not stopping.wait(_CHECK_SECONDS) and child.is_alive():
                 pass
             if not stopping.is_set():

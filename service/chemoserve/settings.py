@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from urllib.parse import quote
 
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -49,7 +50,7 @@ class Settings(BaseSettings):
     @property
     def database(self) -> str:
         if self.database_url is None:
-            return f"sqlite:///{self.data_dir.resolve() / DATABASE_FILE}"
+            return f"sqlite:///{quote(str(self.data_dir.resolve() / DATABASE_FILE))}"
         return self.database_url.get_secret_value()
 
     @property

@@ -1,10 +1,8 @@
 """The routes of training jobs."""
 
-import time
 from functools import partial
 from typing import Annotated
 
-import anyio
 from anyio.to_thread import run_sync
 from fastapi import Header, Query, Request, Response
 
@@ -14,11 +12,10 @@ from chemoserve.api.paging import After, Limit, next_after
 from chemoserve.api.routes import BINARY, Routes
 from chemoserve.api.schemas import SLUG, JobPage, JobRequest
 from chemoserve.api.uploads import JobForm, is_form, read_form
+from chemoserve.api.waiting import JobWaiters
 from chemoserve.service import Service
 from chemoserve.store.jobs import Job, Status
 from chemoserve.training.submission import Submission
-
-_FIRST_POLL, _LAST_POLL = 0.01, 0.2
 
 IdempotencyKey = Annotated[
     str | None,
@@ -32,6 +29,7 @@ IdempotencyKey = Annotated[
 
 def add_routes(route: Routes, service: Service) -> None:
     jobs = service.store.jobs
+    waiters = JobWaiters(jobs, service.stopping)
 
     def seen(job: Job) -> Job:
         if job.status == "succeeded":
@@ -85,14 +83,13 @@ def add_routes(route: Routes, service: Service) -> None:
 
     @route("GET", "/v1/jobs/{id}", "train", tag="jobs", fails=(404,))
     async def get_job(
+        request: Request,
         id: str,
         wait: Annotated[float, Query(ge=0, le=3600, description="Seconds to wait for the job to end.")] = 0,
     ) -> Job:
-        started = time.monotonic()
-        while not (job := await run_sync(jobs.get, id)).ended and not service.stopping.is_set():
-            if (waited := time.monotonic() - started) >= wait:
-                break
-            await anyio.sleep(min(max(_FIRST_POLL, waited / 20), _LAST_POLL, wait - waited))
+        job = await run_sync(jobs.get, id)
+        if wait and not job.ended:
+            job = await waiters.wait(id, wait, request.receive) or await run_sync(jobs.get, id)
         return seen(job)
 
     @route("POST", "/v1/jobs/{id}/cancel", "train", tag="jobs", fails=(404, 409))

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import fsspec
-from fsspec.implementations.local import LocalFileSystem
+from fsspec.implementations.local import LocalFileSystem, make_path_posix
 
 from chemoserve.errors import StorageError, UnusableVersionError
 
@@ -58,7 +58,10 @@ class _Pieces:
 
 class Artifacts:
     def __init__(self, url: str) -> None:
-        self._files, self._root = fsspec.url_to_fs(url)
+        if "://" in url:
+            self._files, self._root = fsspec.url_to_fs(url)
+        else:  # fsspec would read a "::" in a folder's name as a chain of file systems
+            self._files, self._root = LocalFileSystem(), make_path_posix(url.removeprefix("file:"))
 
     def put(self, shelf: Shelf, plain: Any) -> str:
         import joblib  # slow to import

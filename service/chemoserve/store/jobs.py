@@ -1,7 +1,7 @@
 """Training jobs. Every change of status is one guarded UPDATE, so a job ends once however often it is run."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from typing import Any, Literal, get_args
@@ -53,6 +53,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Assignment:
+    job_id: str
     order: Order
     input_digest: str
     starts: int
@@ -118,6 +119,10 @@ class Jobs:
         with self._database.transaction() as connection:
             return self._get(connection, job_id)
 
+    def ended_among(self, job_ids: Collection[str]) -> list[Job]:
+        with self._database.transaction() as connection:
+            return [Job(*row) for row in connection.execute(_JOBS.where(jobs.c.id.in_(job_ids), ~_OPEN))]
+
     def list(self, model: str | None, status: Status | None, after: str | None, limit: int) -> list[Job]:
         """Newest first."""
         query = _JOBS.order_by(jobs.c.number.desc()).limit(limit)
@@ -176,7 +181,7 @@ class Jobs:
             "started_at": now(),
         }
         row = self._update(job_id, begun, jobs.c.input_digest, jobs.c.starts, *_ORDER)
-        return None if row is None else Assignment(_order(row), row.input_digest, row.starts)
+        return None if row is None else Assignment(job_id, _order(row), row.input_digest, row.starts)
 
     def report(self, job_id: str, stage: str, progress: float) -> bool:
         """False if the job has ended meanwhile."""
@@ -187,10 +192,12 @@ class Jobs:
         return 0 if row is None else int(row.crashes)
 
     def fail(self, job_id: str, error: str) -> None:
+        storable = error.replace("\0", "\\0").encode(errors="backslashreplace").decode()
         with self._database.transaction() as connection:
-            self._end(connection, job_id, "failed", error=error.replace("\0", "\\0"))
+            self._end(connection, job_id, "failed", error=storable)
 
-    def succeed(self, job_id: str, order: Order, new: NewVersion) -> None:
+    def succeed(self, assignment: Assignment, new: NewVersion) -> None:
+        job_id, order = assignment.job_id, assignment.order
         with self._database.transaction() as connection:
             if self._end(connection, job_id, "succeeded", progress=1.0):
                 actor = connection.execute(sa.select(jobs.c.submitted_by).filter_by(id=job_id)).scalar_one()

@@ -14,7 +14,7 @@ from chemoserve.helpers import Describers
 from chemoserve.store.artifacts import Artifacts
 from chemoserve.store.jobs import Assignment
 from chemoserve.store.registry import NewVersion
-from chemoserve.training.messages import Failed, Progressed, Ready
+from chemoserve.training.messages import Failed, Fitted, Progressed, Ready
 from chemosolve.errors import ConvergenceError, DataError
 from chemosolve.model.storage import decode, to_plain
 from chemosolve.molecules.description import described
@@ -38,16 +38,23 @@ def serve(pipe: Connection, artifact_url: str) -> None:
     warm_up()
     pipe.send(Ready())
     while True:
-        assignment = pipe.recv()
-        try:
-            pipe.send(_fit(assignment, artifacts, libraries, lambda stage, done: pipe.send(Progressed(stage, done))))
-        except (DataError, ConvergenceError, ServiceError) as error:
-            pipe.send(Failed(str(error), passing=isinstance(error, StorageError)))
-        except MemoryError:
-            pipe.send(Failed("the fit ran out of memory"))
-        except Exception as error:
-            logging.getLogger(__name__).exception("a fit failed")
-            pipe.send(Failed(f"the fit failed unexpectedly: {type(error).__name__}: {error}"))
+        pipe.send(_outcome(pipe.recv(), pipe, artifacts, libraries))
+
+
+def _outcome(
+    assignment: Assignment, pipe: Connection, artifacts: Artifacts, libraries: dict[str, str]
+) -> Fitted | Failed:
+    job_id = assignment.job_id
+    try:
+        new = _fit(assignment, artifacts, libraries, lambda stage, done: pipe.send(Progressed(job_id, stage, done)))
+    except (DataError, ConvergenceError, ServiceError) as error:
+        return Failed(job_id, str(error), passing=isinstance(error, StorageError))
+    except MemoryError:
+        return Failed(job_id, "the fit ran out of memory")
+    except Exception as error:
+        logging.getLogger(__name__).exception("a fit failed")
+        return Failed(job_id, f"the fit failed unexpectedly: {type(error).__name__}: {error}")
+    return Fitted(assignment, new)
 
 
 def _fit(assignment: Assignment, artifacts: Artifacts, libraries: dict[str, str], progress: Progress) -> NewVersion:

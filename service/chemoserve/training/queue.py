@@ -4,6 +4,7 @@ from functools import cached_property
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+from dbos._migration import ensure_dbos_schema, run_dbos_migrations, should_migrate
 
 from chemoserve.settings import Settings
 from chemoserve.store.database import Database
@@ -12,6 +13,7 @@ APPLICATION = "chemoserve"
 # DBOS would otherwise hash the workflow's source, and an upgrade would strand the jobs that were waiting.
 APPLICATION_VERSION = "1"
 TRAINING = "training"
+_SCHEMA = "dbos"
 
 
 def prepare_database(settings: Settings, database: Database) -> None:
@@ -19,7 +21,14 @@ def prepare_database(settings: Settings, database: Database) -> None:
     if settings.database_url is None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     database.migrate()
-    DBOS.migrate(database.url.render_as_string(hide_password=False))
+    if database.is_sqlite:
+        DBOS.migrate(database.url.render_as_string(hide_password=False))
+        return
+    # DBOS.migrate makes its own connections and takes a session's lock, and neither works behind a pooler.
+    with database.migrating() as lock:
+        if should_migrate(lock.engine, _SCHEMA, use_listen_notify=True):
+            ensure_dbos_schema(lock.engine, _SCHEMA)
+            run_dbos_migrations(lock.engine, _SCHEMA, use_listen_notify=True)
 
 
 class Queue:

@@ -11,8 +11,7 @@ from chemoserve.errors import StorageError
 from chemoserve.processes import Child, ChildDiedError
 from chemoserve.settings import Settings
 from chemoserve.store.jobs import Assignment, Jobs
-from chemoserve.store.registry import NewVersion
-from chemoserve.training.messages import Failed, Progressed, Ready
+from chemoserve.training.messages import Failed, Fitted, Progressed, Ready
 
 MAX_CRASHES = 3
 MAX_STARTS = 100
@@ -30,82 +29,115 @@ class Runner:
         self._settings, self._jobs = settings, jobs
         self._most_megabytes = settings.fit_megabytes or _MEMORY_SHARE * psutil.virtual_memory().total / 1e6
         self._one_at_a_time = threading.Lock()
+        self.job_id: str | None = None  # the one being run
         self._start_child()
 
     def run(self, job_id: str) -> None:
-        """Returns only once the job has ended, however long the database is away."""
+        """Returns only once the job has ended, whatever fails and however long the database is away."""
         with self._one_at_a_time:
-            while True:
-                try:
-                    if (assignment := self._jobs.start(job_id)) is None:
-                        return
-                    self._attempt(job_id, assignment)
-                except StorageError:
-                    time.sleep(_RETRY_SECONDS)
+            self.job_id = job_id
+            while not self._has_ended_after_a_try(job_id):
+                time.sleep(_RETRY_SECONDS)
+            self.job_id = None
 
-    def _attempt(self, job_id: str, assignment: Assignment) -> None:
-        if assignment.starts > MAX_STARTS:
-            return self._jobs.fail(
-                job_id, f"the job was interrupted, or no fitting process started, {MAX_STARTS} times"
-            )
+    def _has_ended_after_a_try(self, job_id: str) -> bool:
         try:
-            outcome = self._watch(job_id, assignment)
+            return self._attempt(job_id)
+        except StorageError:  # already logged, and no fault of the job
+            return False
+        except Exception as error:
+            _log.exception("job %s was interrupted", job_id)
+            reason = f"the worker failed unexpectedly: {type(error).__name__}"
+        with suppress(Exception):  # the next try meets it again
+            return self._record_failure(Failed(job_id, reason, passing=True))
+        return False
+
+    def _attempt(self, job_id: str) -> bool:
+        """Whether the job has ended."""
+        if (assignment := self._jobs.start(job_id)) is None:
+            return True
+        if assignment.starts > MAX_STARTS:
+            reason = f"the job was interrupted, or no fitting process started, {MAX_STARTS} times"
+            return self._record_failure(Failed(job_id, reason))
+        try:
+            outcome = self._fit(assignment)
         except ChildDiedError as death:
             if not self._ready:  # it had not yet seen the job
-                return time.sleep(_RETRY_SECONDS)
-            outcome = Failed(f"the fitting process died ({death}), perhaps for lack of memory", passing=True)
-        if isinstance(outcome, NewVersion):
-            self._jobs.succeed(job_id, assignment.order, outcome)
-        elif outcome is not None:
-            _log.warning("job %s: %s", job_id, outcome.reason)
-            if not outcome.passing:
-                self._jobs.fail(job_id, outcome.reason)
-            elif self._jobs.count_crash(job_id) >= MAX_CRASHES:
-                self._jobs.fail(job_id, f"{outcome.reason}; tried {MAX_CRASHES} times")
-            else:
-                time.sleep(_RETRY_SECONDS)
-        if self._megabytes() > _IDLE_MEGABYTES:
-            self._replace_child()
-        return None
+                return False
+            outcome = Failed(job_id, f"the fitting process died ({death}), perhaps for lack of memory", passing=True)
+        if isinstance(outcome, Failed):
+            return self._record_failure(outcome)
+        if outcome is not None:
+            self._record_version(outcome)
+        return True
 
-    def _watch(self, job_id: str, assignment: Assignment) -> NewVersion | Failed | None:
-        """None if the job was ended by someone else."""
+    def _record_version(self, fitted: Fitted) -> None:
+        try:
+            self._jobs.succeed(fitted.assignment, fitted.version)
+        except StorageError:  # a finished fit is worth keeping until the database is back
+            while self._report(Progressed(fitted.job_id, "storing the model", 1.0)) is None:
+                time.sleep(_RETRY_SECONDS)
+            self._jobs.succeed(fitted.assignment, fitted.version)
+
+    def _record_failure(self, failed: Failed) -> bool:
+        """Whether that ended the job."""
+        _log.warning("job %s: %s", failed.job_id, failed.reason)
+        if failed.passing and self._jobs.count_crash(failed.job_id) < MAX_CRASHES:
+            return False
+        self._jobs.fail(failed.job_id, failed.reason + (f"; tried {MAX_CRASHES} times" if failed.passing else ""))
+        return True
+
+    def _fit(self, assignment: Assignment) -> Fitted | Failed | None:
+        """None if the job was ended by someone else. However this is left, the child is then idle or dead."""
         if not self._child.is_alive():
-            self._replace_child()
+            self._start_child()
+        try:
+            return self._watch(assignment) if self._wait_for_child(assignment.job_id) else None
+        except BaseException:
+            self._child.stop()
+            raise
+
+    def _wait_for_child(self, job_id: str) -> bool:
         while not self._ready:
             self._ready = isinstance(self._child.receive(_WATCH_SECONDS), Ready)
-            if not self._still_wanted(job_id, Progressed("loading the solvers", 0.0)):
-                return None
+            if self._report(Progressed(job_id, "loading the solvers", 0.0)) is False:
+                return False
+        return True
+
+    def _watch(self, assignment: Assignment) -> Fitted | Failed | None:
         self._child.send(assignment)
         started = looked = time.monotonic()
-        latest = Progressed("starting", 0.0)
+        latest = Progressed(assignment.job_id, "starting", 0.0)
         while True:
-            message = self._child.receive(_WATCH_SECONDS)
-            if isinstance(message, NewVersion | Failed):
-                return message
-            latest = message or latest
-            if time.monotonic() - looked >= _WATCH_SECONDS:
-                looked = time.monotonic()
-                excess = self._excess(looked - started)
-                if excess or not self._still_wanted(job_id, latest):
+            message = self._child.receive(_WATCH_SECONDS) or latest
+            if message.job_id != assignment.job_id:
+                raise RuntimeError(f"the fitting process answered for the job {message.job_id}")
+            if isinstance(message, Fitted | Failed):
+                if self._megabytes() > _IDLE_MEGABYTES:
                     self._replace_child()
-                    return excess
+                return message
+            latest = message
+            if time.monotonic() - looked >= _WATCH_SECONDS:
+                if excess := self._excess(time.monotonic() - started):
+                    self._replace_child()
+                    return Failed(assignment.job_id, excess)
+                if self._report(latest) is False:
+                    self._replace_child()
+                    return None
+                looked = time.monotonic()
 
-    def _excess(self, seconds: float) -> Failed | None:
+    def _excess(self, seconds: float) -> str | None:
         if seconds > self._settings.fit_seconds:
-            return Failed(
-                f"the fit took longer than the limit of {self._settings.fit_seconds:g} s (CHEMOSERVE_FIT_SECONDS)"
-            )
+            return f"the fit took longer than the limit of {self._settings.fit_seconds:g} s (CHEMOSERVE_FIT_SECONDS)"
         if self._megabytes() > self._most_megabytes:
-            return Failed(
-                f"the fit needed more than the limit of {self._most_megabytes:.0f} MB (CHEMOSERVE_FIT_MEGABYTES)"
-            )
+            return f"the fit needed more than the limit of {self._most_megabytes:.0f} MB (CHEMOSERVE_FIT_MEGABYTES)"
         return None
 
-    def _still_wanted(self, job_id: str, latest: Progressed) -> bool:
-        with suppress(StorageError):  # the fit can go on while the database is away
-            return self._jobs.report(job_id, latest.stage, latest.done)
-        return True
+    def _report(self, latest: Progressed) -> bool | None:
+        """Whether the job is still wanted. None while the database is away, when the fit can go on."""
+        with suppress(StorageError):
+            return self._jobs.report(latest.job_id, latest.stage, latest.done)
+        return None
 
     def _megabytes(self) -> float:
         with suppress(psutil.Error):

@@ -40,6 +40,8 @@ def deliver_until(stopping: threading.Event, settings: Settings, jobs: Jobs) -> 
                 jobs.reschedule_webhook(job_id, PAUSES[attempts - 1] if failure and attempts <= len(PAUSES) else None)
         except StorageError:
             pass  # already logged
+        except Exception:
+            _log.exception("a webhook could not be sent; it is due again when its lease ends")
 
 
 def _send(job: Job, url: str, settings: Settings) -> str | None:

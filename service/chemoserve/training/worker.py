@@ -10,7 +10,6 @@ from multiprocessing.connection import Connection
 from typing import NoReturn
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
-from sqlalchemy.exc import SQLAlchemyError
 
 from chemoserve import logs
 from chemoserve.errors import StorageError
@@ -32,20 +31,13 @@ def work(settings: Settings, worker_id: str | None = None) -> NoReturn:
         signal.signal(stop_signal, lambda *_: stopping.set())
     store = Store(settings)
     prepare_database(settings, store.database)
-    store.heartbeats.beat(worker_id)  # before any job is taken, or the others would take it back
-    _launch(store, worker_id, Runner(settings, store.jobs))
+    worker = Worker(worker_id, store, Runner(settings, store.jobs))
+    worker.launch()
     if settings.webhook_urls:
         threading.Thread(target=webhooks.deliver_until, args=(stopping, settings, store.jobs), daemon=True).start()
     _log.info("worker %s is ready", worker_id)
     while not stopping.is_set():
-        try:
-            store.heartbeats.beat(worker_id)
-            _take_over(store)
-            DBOS.wake_queue(TRAINING)  # after trouble with the database, it polls ever more slowly
-        except StorageError:
-            pass  # already logged, and the next beat tries again
-        except SQLAlchemyError as error:
-            _log.warning("the queue cannot be read: %s", type(error).__name__)
+        worker.beat()
         stopping.wait(settings.takeover_seconds / _BEATS_PER_TAKEOVER)
     with suppress(StorageError):
         store.heartbeats.forget(worker_id)
@@ -57,31 +49,69 @@ def work_for_parent(_: Connection, settings: Settings, worker_id: str) -> None:
     work(settings, worker_id)
 
 
-def _launch(store: Store, worker_id: str, runner: Runner) -> None:
-    DBOS(
-        config=DBOSConfig(
-            name=APPLICATION,
-            application_version=APPLICATION_VERSION,
-            executor_id=worker_id,  # with a shared id, workers would rerun each other's live jobs
-            system_database_url=store.database.url.render_as_string(hide_password=False),
-            serializer=DBOSPortableJSONSerializer(),
-            run_migrations=False,
-            log_level="WARNING",
+class Worker:
+    def __init__(self, worker_id: str, store: Store, runner: Runner) -> None:
+        self._id, self._store, self._runner = worker_id, store, runner
+        self._claimed_but_idle: set[str] = set()
+
+    def launch(self) -> None:
+        self._store.heartbeats.beat(self._id)  # before any job is taken, or the others would take it back
+        DBOS(
+            config=DBOSConfig(
+                name=APPLICATION,
+                application_version=APPLICATION_VERSION,
+                executor_id=self._id,  # with a shared id, workers would rerun each other's live jobs
+                system_database_engine=self._store.database.engine,
+                use_listen_notify=False,  # LISTEN needs a session of its own, which a pooler does not give
+                serializer=DBOSPortableJSONSerializer(),
+                run_migrations=False,
+                log_level="WARNING",
+            )
         )
-    )
 
-    # The runner counts a job's starts itself, and a rerun of an ended job does nothing.
-    @DBOS.workflow(name=TRAINING, max_recovery_attempts=None)
-    def run_job(job_id: str) -> None:
-        runner.run(job_id)
+        # The runner counts a job's starts itself, and a rerun of an ended job does nothing.
+        @DBOS.workflow(name=TRAINING, max_recovery_attempts=None)
+        def run_job(job_id: str) -> None:
+            self._runner.run(job_id)
 
-    DBOS.launch()
-    DBOS.register_queue(TRAINING, worker_concurrency=1, polling_interval_sec=_POLL_SECONDS)
+        DBOS.launch()
+        DBOS.register_queue(TRAINING, worker_concurrency=1, polling_interval_sec=_POLL_SECONDS)
+
+    def beat(self) -> None:
+        """Says that this worker is alive, and sees to the jobs that nobody is running. The next beat tries again."""
+        try:
+            self._store.heartbeats.beat(self._id)
+            claims = _workflows("PENDING")
+            self._take_over(claims)
+            self._requeue_dropped(claims)
+            self._fail_abandoned()
+            DBOS.wake_queue(TRAINING)  # after trouble with the database, it polls ever more slowly
+        except StorageError:
+            pass  # already logged
+        except Exception as error:
+            _log.warning("the queue cannot be read: %s", type(error).__name__)
+
+    def _take_over(self, claims: dict[str, str | None]) -> None:
+        """DBOS leaves the jobs of a dead worker alone until it is told."""
+        if dead := {worker for worker in claims.values() if worker} - self._store.heartbeats.alive():
+            _log.info("taking over from %s", ", ".join(dead))
+            DBOS.recover_workflows(list(dead))
+
+    def _requeue_dropped(self, claims: dict[str, str | None]) -> None:
+        """DBOS drops a job if the database fails just after it was claimed. One idle beat may be mere timing."""
+        idle = {job_id for job_id, worker in claims.items() if worker == self._id and job_id != self._runner.job_id}
+        for job_id in idle & self._claimed_but_idle:
+            DBOS.resume_workflow(job_id, queue_name=TRAINING)
+        self._claimed_but_idle = idle - self._claimed_but_idle
+
+    def _fail_abandoned(self) -> None:
+        """DBOS never runs a workflow again once it has raised."""
+        for job_id in _workflows("ERROR"):
+            self._store.jobs.fail(job_id, "the job was interrupted and cannot be resumed; submit it again")
+            DBOS.delete_workflow(job_id)
 
 
-def _take_over(store: Store) -> None:
-    """DBOS leaves the jobs of a dead worker alone until it is told."""
-    running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
-    if dead := {workflow.executor_id for workflow in running if workflow.executor_id} - store.heartbeats.alive():
-        _log.info("taking over from %s", ", ".join(dead))
-        DBOS.recover_workflows(list(dead))
+def _workflows(status: str) -> dict[str, str | None]:
+    """Each one's job, and the worker that claimed it."""
+    found = DBOS.list_workflows(status=status, load_input=False, load_output=False)
+    return {workflow.workflow_id: workflow.executor_id for workflow in found}
