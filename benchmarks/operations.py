@@ -1,23 +1,28 @@
-"""The queue under kills, with more workers, and when warm. Run: python -m benchmarks.operations [SECTION ...]"""
+"""The queue and the log under kills, more workers, and warm jobs. Run: python -m benchmarks.operations [SECTION ...]"""
 
+import json
 import random
 import signal
 import sqlite3
 import subprocess
 import sys
 import time
-from collections import Counter
-from contextlib import closing, contextmanager, suppress
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import datetime
 
+import httpx
 import numpy as np
 import psutil
+import sqlalchemy as sa
 
 from benchmarks.backends import Postgres
 from benchmarks.datasets import chromatograms
-from benchmarks.service import CHEMOSERVE, temporary_server, wait_until
+from benchmarks.service import CHEMOSERVE, encode, temporary_server, wait_until
 from benchmarks.timing import header, row
 from chemoserve import chain
+from chemoserve.store.database import Database
 
 
 def small_job(model, seed, n=12, p=300, **options):
@@ -114,6 +119,75 @@ def kills_on_postgres():
         print("PostgreSQL", *map(dict, survive_kills(200, 50, postgres)))
 
 
+@contextmanager
+def locked_log(database):
+    with database.transaction() as connection:
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if database.is_sqlite else "LOCK predictions IN EXCLUSIVE MODE")
+        yield
+
+
+def ask_until_killed(server, rows, v2, answers):
+    """Notes the ids and estimates of each answer that arrives."""
+    X = np.random.default_rng(rows).random((rows, 8)).round(3)
+    with httpx.Client(base_url=server.url, headers=server.http.headers, timeout=120, trust_env=False) as http:
+        while True:
+            ids = [f"{time.time_ns()}-{row}" for row in range(rows)]
+            path, body = "/v1/models/traced/predict", {"spectra": X, "ids": ids}
+            if v2:
+                tensors = [("spectra", "FP64", X.shape, X), ("ids", "BYTES", [rows], ids)]
+                inputs = [dict(zip(("name", "datatype", "shape", "data"), each, strict=True)) for each in tensors]
+                path, body = "/v2/models/traced/infer", {"inputs": inputs, "outputs": [{"name": "estimate"}]}
+            try:
+                reply = http.post(path, content=encode(body), headers={"Content-Type": "application/json"})
+            except httpx.TransportError:
+                return
+            assert reply.status_code == 200, reply.text
+            said = reply.json()
+            estimates = said["outputs"][0]["data"] if v2 else [result["estimate"] for result in said["results"]]
+            answers[reply.headers["x-request-id"]] = list(zip(ids, estimates, strict=True))
+
+
+def answers_under_kills(n_kills, large, postgres=None, seed=0):
+    """Kills the API under mixed load, every other time with the log locked. Returns the answers given, and logged."""
+    rng, given = random.Random(seed), {}
+    settings = {"database_url": postgres.new_database()} if postgres else {}
+    with temporary_server("--workers", "0", **settings) as server:
+        database = Database(settings.get("database_url") or f"sqlite:///{server.data_dir / 'chemoserve.db'}")
+        with workers(server, [None]):
+            X = np.random.default_rng(seed).random((20, 8))
+            server.train("traced", "fllr", {"spectra": X, "labels": np.where(X[:, 0] > 0.5, "a", "b")}, **FIXED)
+        for turn in range(n_kills):
+            kinds = [(1, False, {}), (1, True, {}), (50, False, {}), (large, False, {})]
+            with locked_log(database) if turn % 2 else nullcontext(), ThreadPoolExecutor(len(kinds)) as pool:
+                callers = [pool.submit(ask_until_killed, server, *kind) for kind in kinds]
+                wait_until(lambda k=kinds, c=callers: all(kind[2] for kind in k) or any(each.done() for each in c))
+                time.sleep(rng.uniform(0, 0.5))
+                server.process.kill()
+                server.process.wait()
+            for caller, (_, _, answers) in zip(callers, kinds, strict=True):
+                caller.result()
+                given |= answers
+            server.http.close()
+            server.start()
+        wait_until(lambda: not any((server.data_dir / "journal").glob("*.segment")))
+        logged = defaultdict(list)
+        with database.transaction() as connection:
+            for request_id, results in connection.execute(
+                sa.text("SELECT request_id, results FROM predictions ORDER BY part")
+            ):
+                logged[request_id] += [(result["id"], result["estimate"]) for result in json.loads(results)]
+        database.engine.dispose()
+    return given, logged
+
+
+def log_under_kills():
+    header("20 kills", "answers", "results", "answers not logged exactly once")
+    with Postgres() as postgres:
+        for name, backend in ("SQLite", None), ("PostgreSQL", postgres):
+            given, logged = answers_under_kills(20, 60_000, backend)
+            row(name, len(given), sum(map(len, given.values())), sum(logged[id] != given[id] for id in given))
+
+
 def scaling():
     header("workers, one core each", "12 jobs, s")
     with temporary_server("--workers", "0") as server:
@@ -142,6 +216,6 @@ def latency():
 
 
 if __name__ == "__main__":
-    for section in latency, scaling, kills_on_sqlite, kills_on_postgres:
+    for section in latency, scaling, kills_on_sqlite, kills_on_postgres, log_under_kills:
         if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             section()

@@ -30,7 +30,7 @@ from chemoserve.training.queue import prepare_database
 _SHUTDOWN_SECONDS = 8  # for requests under way; Docker waits 10
 # Each time the event loop has waited for a socket, it waits this long for a thread that is busy in Python.
 _SWITCH_SECONDS = 0.0002
-_OBJECTS_PER_COLLECTION = 10_000  # results wait for the log, and at 700 they would be gone through again and again
+_OBJECTS_PER_COLLECTION = 10_000  # at 700, the results of a large request would be gone through again and again
 _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 
 

@@ -8,6 +8,7 @@ from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 DATABASE_FILE = "chemoserve.db"
+JOURNAL_FOLDER = "journal"
 
 
 class Settings(BaseSettings):

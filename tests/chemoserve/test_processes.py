@@ -61,6 +61,7 @@ def test_a_promotion_and_a_revocation_reach_every_process(server):
 
 
 def test_processes_that_die_are_replaced_and_a_stop_loses_no_record(server):
+    before_the_kill = {"request_id": predict(server).json()["request_id"]}
     for child in server.family()[0].children():
         if any(connection.status == "LISTEN" for connection in child.net_connections()):
             child.kill()
@@ -70,6 +71,7 @@ def test_processes_that_die_are_replaced_and_a_stop_loses_no_record(server):
             return predict(server).json()
 
     request_id = wait_until(answered)["request_id"]
+    wait_until(lambda: server.http.get("/v1/predictions", params=before_the_kill).json()["predictions"])
     assert server.stop() == 0
     server.start()
     assert len(server.http.get("/v1/predictions", params={"request_id": request_id}).json()["predictions"]) == 1

@@ -71,7 +71,7 @@ def test_two_apis_share_postgresql_and_s3_and_outlive_the_database(postgres, tmp
             assert one.http.get("/v1/predictions", params={"sample_id": "nul\0"}).json()["predictions"]
             one.http.delete("/v1/keys/lims")
             wait_until(lambda: ask().status_code == 401)
-        assert not (tmp_path / "one").exists()
+        assert [path.name for path in (tmp_path / "one").iterdir()] == ["journal"]
 
 
 def test_a_dump_of_postgresql_and_a_copy_of_the_artifacts_restore_the_service(postgres, tmp_path):

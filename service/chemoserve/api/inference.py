@@ -60,8 +60,9 @@ def add_routes(route: Routes, service: Service, record: Recorder) -> None:
 
     @route("GET", f"{_MODEL}/ready", "predict", **_LOOKING_UP)
     def model_ready(ref: Ref) -> inference_schemas.ModelReady:
-        """It loads, and repeats its check samples."""
+        """It loads and repeats its check samples, and its predictions can be logged."""
         try:
+            service.check_ready()
             return inference_schemas.ModelReady(service.catalogue.fetch(ref).version.name, ready=True)
         except (StorageError, UnusableVersionError) as error:  # the protocol says "not ready" with a 4xx
             raise DataError(str(error)) from None
@@ -81,7 +82,7 @@ def add_routes(route: Routes, service: Service, record: Recorder) -> None:
     @route("GET", "/v2/health/ready", None, tag=_TAG, fails=(400,))
     def server_ready() -> dict[str, bool]:
         try:
-            service.store.heartbeats.alive()
+            service.check_ready()
         except StorageError as error:
             raise DataError(str(error)) from None
         return {"ready": True}

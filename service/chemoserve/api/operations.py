@@ -16,8 +16,8 @@ def add_routes(route: Routes, service: Service, metrics: Metrics) -> None:
 
     @route("GET", "/readyz", None, tag="operations", fails=(503,))
     def readiness() -> Readiness:
-        """The database answers."""
-        return Readiness(status="ready", workers=len(service.store.heartbeats.alive()))
+        """The database answers, and predictions can be logged."""
+        return Readiness(status="ready", workers=service.check_ready())
 
     @route("GET", "/metrics", "predict", tag="operations", gives="text/plain", response_class=Response)
     def read_metrics() -> Response:

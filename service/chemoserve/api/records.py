@@ -17,7 +17,9 @@ from chemoserve.store.keys import Key, Role
 from chemoserve.store.prediction_log import LoggedResult
 from chemosolve.records import Record
 
-Filter = Annotated[str | None, Query(max_length=500)]
+SampleId = Annotated[str | None, Query(description="The id or, for one too long to send, `sha256:` and its digest.")]
+RequestId = Annotated[str | None, Query(max_length=500)]
+ModelName = Annotated[str | None, Query(pattern=SLUG, description="A name, without a version or an alias.")]
 
 
 class KeyRequest(Record):
@@ -83,13 +85,14 @@ def add_routes(route: Routes, service: Service, gate: Gate) -> None:
     @route("GET", "/v1/predictions", "predict", tag="records")
     def search_predictions(
         request: Request,
-        sample_id: Filter = None,
-        request_id: Filter = None,
+        sample_id: SampleId = None,
+        request_id: RequestId = None,
+        model: ModelName = None,
         after: AfterNumber = None,
         limit: Limit = 100,
     ) -> PredictionPage:
         """Newest first. An admin sees those of every key; any other key, its own."""
         caller = request.scope["caller"]
-        filters = {"request_id": request_id, "key": None if caller.role == "admin" else caller.name}
+        filters = {"request_id": request_id, "model": model, "key": None if caller.role == "admin" else caller.name}
         page = service.prediction_log.search(sample_id, filters, after, limit)
         return PredictionPage(page, next_after([entry.number for entry in page], limit))

@@ -12,6 +12,7 @@ from chemoserve.api.access import Gate
 from chemoserve.api.examples import EXAMPLES
 from chemoserve.api.problems import documented
 from chemoserve.store.keys import Role
+from chemosolve.errors import DataError
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 BINARY = "application/octet-stream"
@@ -85,6 +86,7 @@ class Routes:
                 if {scope.get("method")} == route.methods and (match := route.path_regex.match(scope["path"])):
                     scope["route"], request = route, Request(scope, receive)
                     await self._gate.admit(request, role)
+                    _check_query(request, route)
                     response: Response = await route.endpoint(request, **match.groupdict())
                     return await response(scope, receive, send)
             return await router(scope, receive, send)
@@ -104,8 +106,23 @@ class Routes:
 
                 async def admit_and_handle(request: Request) -> Response:
                     await gate.admit(request, role)
+                    _check_query(request, self)
                     return await handle(request)
 
                 return admit_and_handle
 
         return GuardedRoute
+
+
+def _check_query(request: Request, route: APIRoute) -> None:
+    """A filter that was ignored would give the wrong records. Under /v2, the protocol decides what is refused."""
+    if not request.scope["query_string"] or not route.path.startswith("/v1/"):
+        return
+    known = [parameter.alias for parameter in route.dependant.query_params]
+    for name in request.query_params:
+        if name not in known:
+            raise DataError(
+                f"query.{name[:100]}: is not a parameter of this route, which takes {', '.join(known) or 'none'}"
+            )
+        if len(request.query_params.getlist(name)) > 1:
+            raise DataError(f"query.{name}: is given more than once; send one request for each value")

@@ -69,11 +69,14 @@ def verify(client: "Client", export: IO[str] | None, known: str | None, as_json:
 
 
 @click.command()
-@click.argument("sample_id")
+@click.argument("sample_id", required=False)
+@click.option("--model", metavar="NAME", help="Show only the answers of this model.")
 @click.option("--limit", type=click.IntRange(1), default=100, show_default=True)
 @with_client
-def trace(client: "Client", sample_id: str, limit: int, as_json: bool) -> None:
-    """Show what was answered for a sample, newest first."""
-    found = list(islice(client.predictions(sample_id), limit))
-    columns = ["time", "key", "model", "version", "status", "label", "value", "request_id"]
+def trace(client: "Client", sample_id: str | None, model: str | None, limit: int, as_json: bool) -> None:
+    """Show what was answered for a sample or by a model, newest first."""
+    if sample_id is None and model is None:
+        raise click.UsageError("give a SAMPLE_ID, --model, or both")
+    found = list(islice(client.predictions(sample_id, model=model), limit))
+    columns = ["time", "sample_id", "key", "model", "version", "status", "label", "value", "request_id"]
     _show(found if as_json else [entry["result"] | entry for entry in found], columns, as_json)

@@ -11,6 +11,7 @@ from chemoserve.client.payloads import Data, Upload, as_json, encode, request_bo
 from chemoserve.client.progress import progress_bar
 from chemoserve.client.replies import Job, Prediction
 from chemoserve.client.transport import Transport
+from chemoserve.sample_ids import search_key
 
 Action = Literal["predict", "project", "evaluate"]
 
@@ -130,9 +131,11 @@ class Client:
     def audit(self) -> Iterator[dict[str, Any]]:
         return self._pages("/v1/audit", "entries", {"limit": 1000})
 
-    def predictions(self, sample_id: str) -> Iterator[dict[str, Any]]:
-        """What was answered for a sample, newest first."""
-        return self._pages("/v1/predictions", "predictions", {"sample_id": sample_id})
+    def predictions(self, sample_id: str | None = None, *, model: str | None = None) -> Iterator[dict[str, Any]]:
+        """What was answered for a sample, by a model, or both; newest first."""
+        filters = {"sample_id": sample_id and search_key(sample_id), "model": model}
+        stated = {name: value for name, value in filters.items() if value is not None}
+        return self._pages("/v1/predictions", "predictions", stated)
 
     def predict(self, ref: str, *, explain: bool = False, **data: Unpack[Data]) -> Prediction:
         """A large batch is sent in parts, all to the version that answered the first."""

@@ -1,11 +1,12 @@
-"""A consistent copy of a running service's SQLite database and artifacts, which is itself a data folder."""
+"""A consistent copy of a running service's SQLite database, journal and artifacts, which is itself a data folder."""
 
 import shutil
 from pathlib import Path
 
 from chemoserve.errors import ServiceError
-from chemoserve.settings import DATABASE_FILE, Settings
+from chemoserve.settings import DATABASE_FILE, JOURNAL_FOLDER, Settings
 from chemoserve.store.database import Database
+from chemoserve.store.journal import copy_journal
 
 
 def back_up(settings: Settings, folder: Path) -> None:
@@ -14,7 +15,9 @@ def back_up(settings: Settings, folder: Path) -> None:
     if not (settings.data_dir / DATABASE_FILE).exists():
         raise ServiceError(f"there is no database in {settings.data_dir}")
     folder.mkdir(mode=0o700, parents=True)
-    # The database first: artifacts never change, and each is written before the row that names it.
+    # The journal first: a record leaves it only once the database has it.
+    copy_journal(settings.data_dir / JOURNAL_FOLDER, folder / JOURNAL_FOLDER)
+    # Then the database: artifacts never change, and each is written before the row that names it.
     with Database(settings.database).transaction() as connection:
         connection.exec_driver_sql("VACUUM INTO ?", (str(folder / DATABASE_FILE),))
     if Path(settings.artifacts).exists():

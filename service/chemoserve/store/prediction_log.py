@@ -1,10 +1,9 @@
-"""A record of every result, written in batches by a thread of its own."""
+"""A record of every result, put in the journal at once and moved to the database in batches."""
 
 import hashlib
 import logging
 import threading
 import time
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, fields
@@ -17,18 +16,23 @@ import orjson
 import sqlalchemy as sa
 
 from chemoserve.errors import StorageError
+from chemoserve.sample_ids import search_key
 from chemoserve.store.database import Database
+from chemoserve.store.journal import Journal
 from chemoserve.store.tables import now, predicted_samples, predictions
 from chemosolve.model.results import Result
 from chemosolve.samples import Samples
 
 _FLUSH_SECONDS = 0.25
-_CLOSING_SECONDS = 4.0  # a database that is locked keeps the writer waiting for longer than a container is given
+_PATIENCE_SECONDS = 4.0  # at start and shutdown: a locked database would take longer than a container is given
 _PURGE_SECONDS = 3600
-_REQUESTS_PER_BATCH = 2000
+_REQUESTS_PER_PURGE = 2000
+_BYTES_PER_BATCH = 2_000_000
 _RESULTS_PER_ENTRY = 500  # a row of the database for each would cost more than predicting it
-_MOST_WAITING = 200_000  # requests
+_MOST_SECONDS_BEHIND = 60
 _log = logging.getLogger(__name__)
+
+_Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -69,43 +73,45 @@ def _as_bytes(part: Any) -> Any:
     return f"{part}\n".encode(errors="replace") if isinstance(part, str) else part.astype("<f8", copy=False)
 
 
-def _storable(text: str) -> str:
-    return text.replace("\0", "\ufffd")[:500]  # PostgreSQL takes neither NUL nor long keys
-
-
 class PredictionLog:
-    def __init__(self, database: Database, keep_days: float | None) -> None:
-        self._database, self._keep_days = database, keep_days
-        self._waiting: deque[tuple[Occasion, Sequence[Result]]] = deque()
-        self._closing, self._failing = threading.Event(), False
+    def __init__(self, database: Database, journal: Journal, keep_days: float | None) -> None:
+        self._database, self._journal, self._keep_days = database, journal, keep_days
+        self._replayed, self._closing = threading.Event(), threading.Event()
+        self._failing, self._caught_up_at = False, time.monotonic()
         self._writer = threading.Thread(target=self._write_until_closed, daemon=True)
 
     def start(self) -> None:
+        """Begins with what earlier processes left in the journal."""
+        self._journal.open()
+        self._caught_up_at = time.monotonic()
         self._writer.start()
+        self._replayed.wait(_PATIENCE_SECONDS)
 
     def close(self) -> None:
-        self._closing.set()
-        if not self._writer.is_alive():
-            return
-        self._writer.join(_CLOSING_SECONDS)
-        for occasion, results in self._waiting.copy():  # the last place where they can be kept
-            _log.error("a prediction was not stored", extra={"fields": {"occasion": occasion, "results": results}})
-        self._writer.join()
+        """What the database does not take in time stays in the journal."""
+        if self._writer.is_alive() and not self._closing.is_set():
+            self._closing.set()
+            self._writer.join(_PATIENCE_SECONDS)
 
     def add(self, occasion: Occasion, results: Sequence[Result]) -> None:
-        """No answer is given that could not be traced."""
-        if self._failing or len(self._waiting) > _MOST_WAITING:
-            raise StorageError("the prediction log cannot be written, so no prediction is made")
-        self._waiting.append((occasion, results))
+        """Once this returns, the results outlive the process. No answer is given that could not be traced."""
+        self._check_writer()
+        self._journal.append(_as_record(occasion, results))
+
+    def check(self) -> None:
+        """Fails whenever `add` would."""
+        self._check_writer()
+        self._journal.check()
 
     def search(
         self, sample_id: str | None, filters: dict[str, str | None], after: int | None, limit: int
     ) -> list[LoggedResult]:
         """Newest first."""
-        stated = {name: _storable(value) for name, value in filters.items() if value is not None}
+        wanted = sample_id and search_key(sample_id)
+        stated = {name: search_key(value) for name, value in filters.items() if value is not None}
         query = predictions.select().filter_by(**stated).order_by(predictions.c.number.desc())
         if sample_id is not None:
-            holding = sa.select(*predicted_samples.c["request_id", "part"]).filter_by(sample_id=_storable(sample_id))
+            holding = sa.select(*predicted_samples.c["request_id", "part"]).filter_by(sample_id=wanted)
             query = query.where(sa.tuple_(*predictions.c["request_id", "part"]).in_(holding))
         if after is not None:
             query = query.where(predictions.c.number <= after // _RESULTS_PER_ENTRY)
@@ -115,51 +121,79 @@ class PredictionLog:
                 logged
                 for entry in entries
                 for logged in _unpacked(entry)
-                if sample_id in (None, logged.sample_id) and (after is None or logged.number < after)
+                if wanted is None or wanted == (logged.sample_id and search_key(logged.sample_id))
+                if after is None or logged.number < after
             )
             with closing(entries):
                 return list(islice(found, limit))
 
+    def _check_writer(self) -> None:
+        if self._failing or time.monotonic() - self._caught_up_at > _MOST_SECONDS_BEHIND:
+            raise StorageError("the database does not take the prediction log, so no prediction is made")
+
     def _write_until_closed(self) -> None:
-        purge_at, ending = 0.0, False
-        while not ending:
-            ending = self._closing.wait(_FLUSH_SECONDS)
+        purge_at = 0.0
+        while True:
+            ending, begun = self._closing.is_set(), time.monotonic()
             try:
                 # What arrives meanwhile waits for the next turn; chasing it would commit a few results at a time.
-                for _ in range(0, len(self._waiting), _REQUESTS_PER_BATCH):
-                    self._write_batch()
-                self._failing = False
-                if self._keep_days is not None and time.monotonic() > purge_at:
+                self._journal.drain(self._write)
+                self._failing, self._caught_up_at = False, begun
+                if self._keep_days is not None and begun > purge_at:
                     done = self._purge_some(now() - timedelta(days=self._keep_days))
-                    purge_at = time.monotonic() + _PURGE_SECONDS * done
+                    purge_at = begun + _PURGE_SECONDS * done
             except Exception:
                 if not self._failing:
-                    _log.exception("the prediction log cannot be written; what is waiting is kept")
+                    _log.exception("the database does not take the prediction log; what is waiting is in the journal")
                 self._failing = True
+            self._replayed.set()
+            if ending:
+                return self._journal.close()
+            self._closing.wait(_FLUSH_SECONDS)
 
-    def _write_batch(self) -> None:
-        batch = [self._waiting[index] for index in range(min(len(self._waiting), _REQUESTS_PER_BATCH))]
-        entries, samples = [], []
-        for occasion, results in batch:
-            for part, first in enumerate(range(0, len(results), _RESULTS_PER_ENTRY)):
-                held = results[first : first + _RESULTS_PER_ENTRY]
-                entries.append({**vars(occasion), "part": part, "results": orjson.dumps(held).decode()})
-                for name in {_storable(result.id) for result in held if result.id is not None}:
-                    samples.append({"sample_id": name, "request_id": occasion.request_id, "part": part})
-        with self._database.transaction() as connection:
-            self._database.insert_many(connection, predictions, entries)
-            self._database.insert_many(connection, predicted_samples, samples)
-        for _ in batch:
-            self._waiting.popleft()
+    def _write(self, records: Iterator[bytes]) -> None:
+        """Entries that are there already are left as they are, so a record may be written twice."""
+        for entries, samples in _batches(records):
+            with self._database.transaction() as connection:
+                self._database.insert_many(connection, predictions, entries)
+                self._database.insert_many(connection, predicted_samples, samples)
 
     def _purge_some(self, before: datetime) -> bool:
         """A batch at a time, so that new entries never wait long. Returns whether that was all."""
-        old = sa.select(predictions.c.request_id).where(predictions.c.time < before).limit(_REQUESTS_PER_BATCH)
+        old = sa.select(predictions.c.request_id).where(predictions.c.time < before).limit(_REQUESTS_PER_PURGE)
         with self._database.transaction() as connection:
             requests = list(connection.scalars(old))
             for table in predicted_samples, predictions:
                 connection.execute(table.delete().where(table.c.request_id.in_(requests)))
-        return len(requests) < _REQUESTS_PER_BATCH
+        return len(requests) < _REQUESTS_PER_PURGE
+
+
+def _as_record(occasion: Occasion, results: Sequence[Result]) -> bytes:
+    """A heading, and then the results of each entry as they are stored. Tabs part them, since compact JSON has none."""
+    parts = [results[first : first + _RESULTS_PER_ENTRY] for first in range(0, len(results), _RESULTS_PER_ENTRY)]
+    ids = [[result.id for result in part if result.id is not None] for part in parts]
+    return b"\t".join(map(orjson.dumps, [(occasion, ids), *parts]))
+
+
+def _batches(records: Iterator[bytes]) -> Iterator[tuple[_Rows, _Rows]]:
+    """The rows of both tables, in batches that do not hold the database for long."""
+    entries: _Rows = []
+    samples: _Rows = []
+    size = 0
+    for record in records:
+        heading, *parts = record.split(b"\t")
+        occasion, ids = orjson.loads(heading)
+        occasion["time"], request_id = datetime.fromisoformat(occasion["time"]), occasion["request_id"]
+        for part, results in enumerate(parts):
+            entries.append({**occasion, "part": part, "results": results.decode()})
+            for key in set(map(search_key, ids[part])):
+                samples.append({"sample_id": key, "request_id": request_id, "part": part})
+        size += len(record)
+        if size >= _BYTES_PER_BATCH:
+            yield entries, samples
+            entries, samples, size = [], [], 0
+    if entries:
+        yield entries, samples
 
 
 def _unpacked(entry: sa.RowMapping) -> Iterator[LoggedResult]:

@@ -114,19 +114,21 @@ predictions = sa.Table(
     sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
     sa.Column("time", Moment, nullable=False, index=True),
     sa.Column("key", sa.String, nullable=False),
-    sa.Column("request_id", sa.String, nullable=False, index=True),
+    sa.Column("request_id", sa.String, nullable=False),
     sa.Column("model", sa.String, nullable=False),
     sa.Column("version", sa.Integer, nullable=False),
     sa.Column("model_digest", sa.String, nullable=False),
     sa.Column("input_digest", sa.String, nullable=False),
     sa.Column("part", sa.Integer, nullable=False),
     sa.Column("results", sa.Text, nullable=False),
+    sa.Index("ix_predictions_request_id_part", "request_id", "part", unique=True),
+    sa.Index("ix_predictions_model_number", "model", "number"),
 )
 
 predicted_samples = sa.Table(
     "predicted_samples",
     metadata,
-    sa.Column("sample_id", sa.String, primary_key=True),
+    sa.Column("sample_id", sa.String, primary_key=True),  # its search key
     sa.Column("request_id", sa.String, primary_key=True, index=True),
     sa.Column("part", sa.Integer, primary_key=True, autoincrement=False),
     sqlite_with_rowid=False,

@@ -55,7 +55,8 @@ def test_only_an_admin_promotes_by_a_job(server, keys):
 def test_keys_are_stored_hashed_stay_out_of_the_log_and_end_when_revoked(server):
     key = server.post("/v1/keys", {"name": "brief", "role": "predict"}).json()["key"]
     reply = server.http.get(f"/v1/models?key={key}", headers={"X-API-Key": key})
-    assert reply.status_code == 200
+    assert (reply.status_code, key in reply.text) == (422, False)
+    assert server.http.get("/v1/models", headers={"X-API-Key": key}).status_code == 200
     assert server.http.delete("/v1/keys/brief").json()["revoked_at"]
     assert server.http.get("/v1/models", headers={"X-API-Key": key}).status_code == 401
     assert server.post("/v1/keys", {"name": "brief", "role": "admin"}).status_code == 409
@@ -63,7 +64,7 @@ def test_keys_are_stored_hashed_stay_out_of_the_log_and_end_when_revoked(server)
     assert key not in server.output
     assert not [path for path in server.data_dir.glob("chemoserve.db*") if key.encode() in path.read_bytes()]
     (line,) = (json.loads(line) for line in server.output.splitlines() if reply.headers["x-request-id"] in line)
-    assert (line["key"], line["route"], line["status"]) == ("brief", "list_models", 200)
+    assert (line["key"], line["route"], line["status"]) == ("brief", "list_models", 422)
 
 
 @pytest.mark.parametrize(("with_key", "status"), [(False, b"401"), (True, b"413")])

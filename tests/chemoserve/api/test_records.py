@@ -1,6 +1,8 @@
 import hashlib
 import io
 import json
+import re
+import signal
 import sqlite3
 import subprocess
 import time
@@ -11,9 +13,10 @@ import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from benchmarks.operations import answers_under_kills
 from benchmarks.service import CHEMOSERVE, Server, encode, wait_until
 from chemoserve import ApiError, Client, chain
-from tests.synthetic import origins, quick_job
+from tests.synthetic import AXIS, origins, quick_job
 
 NEW, _ = origins(2, seed=5)
 ROWS = quick_job()["data"]["spectra"]
@@ -143,12 +146,58 @@ def test_a_changed_bundle_is_refused(client, origin, change, cause):
         client.import_bundle("forged", forged.getvalue())
 
 
-def test_what_a_locked_database_cannot_take_at_shutdown_goes_to_the_log(tmp_path):
-    with Server(tmp_path / "data") as server:
-        server.finish(server.submit(**(job := quick_job())))
+def test_what_a_locked_database_cannot_take_is_in_a_backup_and_outlives_a_kill(client, origin, tmp_path):
+    with Server(tmp_path / "data", "--workers", "0") as server:
+        with Client(server.url, server.key) as own:
+            own.import_bundle("copied", client.export_bundle("origin"))
         with closing(sqlite3.connect(server.data_dir / "chemoserve.db")) as database:
             database.execute("BEGIN IMMEDIATE")
-            request_id = server.ask("quick", spectra=job["data"]["spectra"][:1])["request_id"]
-            server.process.terminate()
-            wait_until(lambda: "a prediction was not stored" in server.output, 28)
-    assert request_id in next(line for line in server.output.splitlines() if "was not stored" in line)
+            request_id = server.ask("copied@1", spectra=NEW[:1])["request_id"]
+            assert command(server, "backup", tmp_path / "copy").returncode == 0
+            server.stop(signal.SIGKILL)
+    for folder in "data", "copy":
+        with Server(tmp_path / folder, "--workers", "0") as later, Client(later.url, later.key) as own:
+            assert [entry["request_id"] for entry in own.predictions()] == [request_id]
+
+
+def test_every_answer_outlives_kills():
+    given, logged = answers_under_kills(2, large=3000)
+    assert given and all(logged[request_id] == results for request_id, results in given.items())
+
+
+def test_a_service_that_cannot_log_answers_nothing_and_is_not_ready(server, origin):
+    def statuses():
+        paths = "/readyz", "/v2/health/ready", "/v2/models/origin/ready", "/v2/models/origin/versions/1/ready"
+        replies = [*map(server.http.get, paths), server.post("/v1/models/origin/predict", {"spectra": NEW})]
+        return [reply.status_code for reply in replies]
+
+    journal = server.data_dir / "journal"
+    wait_until(lambda: not any(journal.glob("*.segment")))
+    away = journal.rename(server.data_dir / "away")
+    try:
+        assert statuses() == [503, 400, 400, 400, 503]
+    finally:
+        away.rename(journal)
+    assert statuses() == [200] * 5
+
+
+def test_the_log_is_searched_by_model_and_by_the_longest_ids(server, client, origin):
+    client.import_bundle("twin", client.export_bundle("origin"))
+    name = "批" * 20_000
+    table = "\n".join(",".join(map(str, row)) for row in [["id", *AXIS], [name, *NEW[0]], ["short", *NEW[1]]])
+    for model in "origin", "twin@1":
+        reply = server.http.post(f"/v1/models/{model}/predict", files={"file": ("lots.csv", table)})
+        assert reply.status_code == 200, reply.text
+    wait_until(lambda: list(client.predictions(model="twin")))
+    assert [entry["model"] for entry in client.predictions(name)] == ["twin", "origin"]
+    assert [entry["model"] for entry in client.predictions(name, model="origin")] == ["origin"]
+    traced = json.loads(command(server, "trace", "--model", "twin", "--json").stdout)
+    assert [entry["sample_id"] for entry in traced] == ["short", name]
+
+
+def test_every_route_refuses_a_query_that_it_would_ignore(server):
+    for path, methods in server.http.get("/openapi.json").json()["paths"].items():
+        for method in methods if path.startswith("/v1/") else ():
+            reply = server.http.request(method, re.sub(r"{\w+}", "x", path), params={"modle": "x"})
+            assert (reply.status_code, "query.modle: is not a parameter" in reply.text) == (422, True), path
+    assert "more than once" in server.http.get("/v1/predictions?model=a&model=b").json()["detail"]

@@ -1,0 +1,100 @@
+import json
+import random
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+from alembic import command, config
+
+from benchmarks.backends import Postgres, postgres_programs
+from benchmarks.service import wait_until
+from chemoserve import store
+from chemoserve.errors import StorageError
+from chemoserve.store.database import Database
+from chemoserve.store.journal import Journal
+from chemoserve.store.prediction_log import Occasion, PredictionLog
+from chemoserve.store.tables import now, predicted_samples, predictions
+from chemosolve.model.results import ValueResult
+
+WIDE = "".join(map(chr, random.Random(0).sample(range(0x20000, 0x2A000), 3000)))  # four bytes each, incompressible
+IDS = ["", "plain", "a\0b", "a\ufffdb", "tab\tand\nline", WIDE[:500], WIDE[:501], WIDE, WIDE + "x"]
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    if not postgres_programs():
+        pytest.skip("PostgreSQL is not installed")
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request, tmp_path):
+    on_sqlite = request.param == "sqlite"
+    opened = Database(
+        f"sqlite:///{tmp_path}/log.db" if on_sqlite else request.getfixturevalue("postgres").new_database()
+    )
+    yield opened
+    opened.engine.dispose()
+
+
+def started(database, folder):
+    database.migrate()
+    (log := PredictionLog(database, Journal(folder), None)).start()
+    return closing(log)
+
+
+def occasion(request_id):
+    return Occasion(now(), "lims", request_id, "model", 1, "0" * 64, "1" * 64)
+
+
+def result(sample_id):
+    return ValueResult(sample_id, "ok", 1.0, 1.0, [0.5, 1.5], [])
+
+
+def found(log, sample_id=None, limit=100):
+    return [entry.sample_id for entry in log.search(sample_id, {}, None, limit)]
+
+
+def test_any_id_is_found_once_though_its_record_is_written_twice(database, tmp_path):
+    with started(database, tmp_path) as log:
+        for number, sample_id in 2 * list(enumerate(IDS)):
+            log.add(occasion(str(number)), [result(sample_id)])
+    assert found(log) == IDS[::-1]
+    assert [found(log, sample_id, limit=1) for sample_id in IDS] == [[sample_id] for sample_id in IDS]
+
+
+def test_any_id_that_the_first_release_logged_is_found(database, tmp_path):
+    with database.transaction() as connection:
+        alembic = config.Config(attributes={"connection": connection})
+        alembic.set_main_option("script_location", str(Path(store.__file__).with_name("migrations")))
+        command.upgrade(alembic, "0001")
+        for number, sample_id in enumerate(IDS):
+            entry = {**vars(occasion(str(number))), "part": 0, "results": json.dumps([vars(result(sample_id))])}
+            connection.execute(predictions.insert(), [entry, entry])
+            cut = sample_id.replace("\0", "\ufffd")[:500]
+            connection.execute(predicted_samples.insert().values(sample_id=cut, request_id=str(number), part=0))
+    with started(database, tmp_path) as log:
+        assert [found(log, sample_id) for sample_id in IDS] == [[sample_id] for sample_id in IDS]
+
+
+def test_nothing_is_taken_while_the_database_refuses_and_nothing_is_lost(database, tmp_path):
+    def rename(old, new):
+        with database.transaction() as connection:
+            connection.execute(sa.text(f"ALTER TABLE {old} RENAME TO {new}"))
+
+    def ready():
+        with suppress(StorageError):
+            log.check()
+            return True
+
+    with started(database, tmp_path) as log:
+        rename("predictions", "away")
+        log.add(occasion("1"), [result("answered")])
+        wait_until(lambda: not ready())
+        with pytest.raises(StorageError):
+            log.add(occasion("2"), [result("refused")])
+        rename("away", "predictions")
+        wait_until(ready)
+        assert found(log) == ["answered"]
