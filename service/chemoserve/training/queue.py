@@ -1,12 +1,14 @@
 """The durable queue: DBOS, in the service's own database. It carries job ids and nothing else."""
 
 from functools import cached_property
+from pathlib import Path
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from dbos._migration import ensure_dbos_schema, run_dbos_migrations, should_migrate
 
-from chemoserve.settings import Settings
+from chemoserve.errors import ServiceError
+from chemoserve.settings import DATABASE_FILE, Settings
 from chemoserve.store.database import Database
 
 APPLICATION = "chemoserve"
@@ -19,6 +21,7 @@ _SCHEMA = "dbos"
 def prepare_database(settings: Settings, database: Database) -> None:
     """Create or upgrade the service's tables and the queue's."""
     if settings.database_url is None:
+        _refuse_stray_database(settings.data_dir.resolve() / DATABASE_FILE)
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     database.migrate()
     if database.is_sqlite:
@@ -29,6 +32,15 @@ def prepare_database(settings: Settings, database: Database) -> None:
         if should_migrate(lock.engine, _SCHEMA, use_listen_notify=True):
             ensure_dbos_schema(lock.engine, _SCHEMA)
             run_dbos_migrations(lock.engine, _SCHEMA, use_listen_notify=True)
+
+
+def _refuse_stray_database(path: Path) -> None:
+    """Release 1.0.0 read the path as a URL. Starting afresh would hide the models and records that it kept."""
+    stray = Path(sa.make_url(f"sqlite:///{path}").database or path)
+    if not path.exists() and stray.is_file():
+        raise ServiceError(
+            f"this data folder's database seems to be at {stray}; move it to {path}, and any -wal file with it"
+        )
 
 
 class Queue:

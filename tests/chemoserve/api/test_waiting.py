@@ -4,10 +4,13 @@ import asyncio
 import threading
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
+from benchmarks.service import wait_until
 from chemoserve.api.waiting import JobWaiters
 from chemoserve.errors import StorageError
+from tests.synthetic import slow_job
 
 
 class CountedJobs:
@@ -67,3 +70,17 @@ def test_a_wait_ends_with_its_time_the_service_or_the_database():
             await waiters.wait("job", 3600, stays)
 
     asyncio.run(wait())
+
+
+def test_a_request_ends_when_its_client_hangs_up(server):
+    def answered():
+        return server.output.count('"get_job"')
+
+    path = f"/v1/jobs/{server.submit(**slow_job('left', permutations=1000))['id']}"
+    before = answered()
+    try:
+        with pytest.raises(httpx.ReadTimeout):
+            server.http.get(path, params={"wait": 3600}, timeout=1)
+        wait_until(lambda: answered() > before)
+    finally:
+        assert server.post(f"{path}/cancel").json()["status"] == "cancelled"

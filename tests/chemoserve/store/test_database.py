@@ -6,8 +6,10 @@ from alembic.migration import MigrationContext
 
 from benchmarks.service import Server
 from chemoserve.errors import ServiceError
+from chemoserve.settings import Settings
 from chemoserve.store.database import Database
 from chemoserve.store.tables import metadata
+from chemoserve.training.queue import prepare_database
 from tests.synthetic import quick_job
 
 
@@ -34,3 +36,10 @@ def test_everything_is_kept_in_the_data_folder_whatever_its_name(tmp_path):
         assert server.ask("quick", spectra=body["data"]["spectra"])["version"] == 1
     assert {"chemoserve.db", "artifacts"} <= {path.name for path in folder.iterdir()}
     assert [path for path in tmp_path.iterdir() if path.suffix != ".log"] == [folder]
+
+
+def test_a_database_that_was_kept_beside_its_folder_is_not_passed_over(tmp_path):
+    (tmp_path / "lots").touch()
+    settings = Settings(data_dir=tmp_path / "lots?2026")
+    with pytest.raises(ServiceError, match=r"seems to be at .*lots; move it to"):
+        prepare_database(settings, Database(settings.database))
