@@ -5,12 +5,16 @@ row or one request.
 """
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
+import psutil
+
+from chemoserve.budget import MEMORY, SECONDS, Budget
 from chemoserve.errors import ServiceError
 from chemoserve.processes import Child, ChildDiedError, named
 from chemosolve.errors import DataError
@@ -23,6 +27,7 @@ _CHUNK = 16  # molecules; a small request waits for no more than this of a large
 _SECONDS_PER_CHUNK = 10.0
 _SECONDS_PER_MOLECULE = 5.0
 _SECONDS_TO_START = 120.0
+_SECONDS_BETWEEN_CHECKS = 0.05
 
 
 class GaveUpError(Exception):
@@ -60,14 +65,15 @@ class Helpers:
         """One `call`, from any thread."""
         return self._threads.submit(self.call, seconds, *arguments)
 
-    def call(self, seconds: float, *arguments: Any) -> Any:
+    def call(self, seconds: float, *arguments: Any, budget: Budget | None = None) -> Any:
+        """A `budget` bounds the processor time and memory of libraries that do not ask before they take them."""
         child = self._children.get(threading.get_ident())
         if child is None or not child.is_alive():
             child = self._children[threading.get_ident()] = Child("chemoserve.helpers:serve", self._entry)
             child.receive(_SECONDS_TO_START)
         child.send(arguments)
         try:
-            outcome = child.receive(seconds)
+            outcome = child.receive(seconds) if budget is None else _receive_within(child, seconds, budget)
         except ChildDiedError:
             raise GaveUpError("crashed the library that reads it") from None
         if outcome is None:
@@ -81,6 +87,20 @@ class Helpers:
         self._threads.shutdown(cancel_futures=True)
         for child in self._children.values():
             child.stop()
+
+
+def _receive_within(child: Child, seconds: float, budget: Budget) -> Any:
+    """A call that ends before the first check, as that for a small file does, is free."""
+    deadline, before = time.monotonic() + seconds, None
+    while (outcome := child.receive(_SECONDS_BETWEEN_CHECKS)) is None and time.monotonic() < deadline:
+        process = psutil.Process(child.pid)
+        used = sum(process.cpu_times()[:2])
+        budget.spent[SECONDS] += used - (before or used)
+        before = used
+        if budget.left(SECONDS) < 0 or process.memory_info().rss > budget.limit(MEMORY):
+            child.stop()
+            raise budget.refusal(SECONDS if budget.left(SECONDS) < 0 else MEMORY)
+    return outcome
 
 
 class Describers(Helpers):

@@ -1,9 +1,11 @@
 """How much one request may ask for. The limits on bytes are settings."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 
+from chemoserve import budget
+from chemoserve.errors import TooLargeError
 from chemosolve.errors import DataError
 from chemosolve.model.card import Fusion
 from chemosolve.samples import Samples
@@ -16,6 +18,8 @@ MAX_VALUES = 400_000_000  # rows times columns
 MAX_GRID_VALUES = {"along": 100_000_000, "both": 20_000_000}  # of a two-dimensional training set
 MAX_SMALLER_SIDE = 30_000  # of a training table: its Gram matrix is held
 MAX_WORK = 2_000_000_000  # values, times permutations + 1
+MAX_REPLY_VALUES = 5_000_000
+LONGEST_TEXT = 500  # characters of an id, a name or a label
 
 
 def check_size(samples: Samples, width: int) -> None:
@@ -27,6 +31,30 @@ def check_size(samples: Samples, width: int) -> None:
     ):
         if amount > limit:
             raise DataError(f"{samples.kind}: has {amount:,} {what}; the limit is {limit:,}")
+    if samples.kind == "smiles":
+        budget.check(budget.STRUCTURES, rows, "smiles:")
+    else:
+        check_on_axis(rows, max(width, 0 if samples.axis is None else len(samples.axis), len(samples.names or ())))
+
+
+def check_on_axis(rows: int, width: int) -> None:
+    """Short rows take as much memory as long ones, once they are brought to one width."""
+    if rows * width > MAX_VALUES:
+        raise DataError(f"spectra: {rows:,} rows of {width:,} are more than the limit of {MAX_VALUES:,} values")
+    budget.check(budget.ON_AXIS, rows * width, f"a table of {rows:,} rows of {width:,}")
+
+
+def check_reply(results: int, values_each: int) -> None:
+    subject = f"a reply of {results:,} results with {values_each:,} values each"
+    if results * values_each > MAX_REPLY_VALUES:
+        raise TooLargeError(f"{subject} is past the limit of {MAX_REPLY_VALUES:,} values; send fewer samples at a time")
+    budget.check(budget.REPLY, results * values_each, subject)
+
+
+def check_texts(what: str, texts: Iterable[str]) -> None:
+    """A name is repeated for every row that it applies to."""
+    if len(longest := max(texts, key=len, default="")) > LONGEST_TEXT:
+        raise DataError(f"{what} {longest[:30]!r}... is longer than the limit of {LONGEST_TEXT} characters")
 
 
 def check_grid(rows: int, shape: Sequence[int], fuse: Fusion | None = None, seconds: float | None = None) -> None:

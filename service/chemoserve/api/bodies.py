@@ -1,5 +1,7 @@
 """Reading request bodies within their limits, and writing replies."""
 
+import asyncio
+import math
 from collections.abc import AsyncGenerator
 from typing import Any, TypeVar
 
@@ -10,10 +12,11 @@ from fastapi import Request, Response
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
+from chemoserve import budget
+from chemoserve.compression import expand
 from chemoserve.errors import MalformedError, TooLargeError, UnsupportedMediaError
 from chemoserve.formats import json, tensors
 from chemoserve.formats.json import Bytes
-from chemoserve.formats.text import expand
 from chemosolve.errors import DataError
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -28,6 +31,8 @@ def header(request: Request, name: str) -> str | None:
 
 
 async def read(request: Request, limit: int) -> Bytes:
+    """The body, expanded. What was sent sets the budget for the rest of the request."""
+
     def check(size: int) -> None:
         if size > limit:
             raise TooLargeError(f"the body is larger than the limit of {limit:,} bytes")
@@ -44,10 +49,19 @@ async def read(request: Request, limit: int) -> Bytes:
         body += message.get("body", b"")
         more = message.get("more_body", False)
         check(len(body))
+    _open_budget(len(body))
     try:
         return body if encoding == "identity" else await run_sync(expand, body, limit)
     except (DataError, TooLargeError) as error:
         raise (TooLargeError if isinstance(error, TooLargeError) else MalformedError)(f"body: {error}") from None
+
+
+def _open_budget(sent: int) -> None:
+    budget.in_force.set(allowed := budget.Budget(sent))
+    task = asyncio.current_task()
+    assert task is not None
+    # The next request on the connection can inherit this one's context.
+    task.add_done_callback(lambda _: setattr(allowed, "sent", math.inf))
 
 
 async def in_pieces(body: Bytes) -> AsyncGenerator[bytes, None]:

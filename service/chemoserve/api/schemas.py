@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator, Field, GetPydanticSchema, ValidationInfo, WithJsonSchema, model_validator
@@ -10,6 +10,7 @@ from pydantic_core import PydanticCustomError, core_schema
 
 from chemoserve.formats import tensors
 from chemoserve.formats.json import Rows
+from chemoserve.limits import LONGEST_TEXT as LONGEST_TEXT
 from chemoserve.limits import MAX_VALUES
 from chemoserve.store.jobs import Job
 from chemoserve.store.registry import ModelSummary
@@ -23,7 +24,6 @@ from chemosolve.training.options import Options
 
 SLUG = r"^[a-z0-9][a-z0-9_-]{0,63}$"
 _NUMBERS = {"type": "array", "items": {"type": "number"}}
-LONGEST_TEXT = 500
 
 
 def _checked_by(check: Any, message: str) -> GetPydanticSchema:
@@ -48,8 +48,10 @@ Label = Annotated[
     Text | int,
     _checked_by(None, f"must be an integer, or a string of up to {LONGEST_TEXT} characters"),
 ]
+Item = TypeVar("Item")
+Many = Annotated[list[Item], Field(fail_fast=True)]  # an error for each of a million items takes gigabytes
 Number = Annotated[float, Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
-Value = Annotated[Number | list[Number], _checked_by(None, "must be a finite number, or a list of them")]
+Value = Annotated[Number | Many[Number], _checked_by(None, "must be a finite number, or a list of them")]
 
 
 class Tensor(Record):
@@ -93,17 +95,17 @@ class Rowwise(Record):
     axis_unit: Text | None = None
     shape: list[Annotated[int, Field(ge=1, le=MAX_VALUES)]] | None = Field(None, min_length=2, max_length=2)
     """Traces and points of two-dimensional spectra, each posted as one row, trace after trace."""
-    trace_axis: list[Number] | None = None
+    trace_axis: Many[Number] | None = None
     """The place of each trace, such as its mass. `axis` runs along a trace."""
     trace_unit: Text | None = None
     descriptors: Table | None = None
     """One row per sample."""
-    names: list[Text] | None = None
+    names: Many[Text] | None = None
     """Of the descriptors, by which they are matched. Without them, columns are in the order of training."""
-    smiles: list[Annotated[str, Field(min_length=0)] | None] | None = None
-    ids: list[Text] | None = None
+    smiles: Many[Annotated[str, Field(min_length=0)] | None] | None = None
+    ids: Many[Text] | None = None
     """Echoed unchanged."""
-    replicates: list[Label] | None = None
+    replicates: Many[Label] | None = None
     """Rows with the same value are measurements of one sample: they share a fold, and get a joint verdict."""
 
     @model_validator(mode="after")
@@ -135,13 +137,13 @@ class Rowwise(Record):
 
 
 class Labelled(Rowwise):
-    groups: list[Label] | None = None
+    groups: Many[Label] | None = None
     """Rows with the same value (a lot, a batch, a day) share a fold, and count as one independent sample."""
-    labels: list[Label] | None = None
+    labels: Many[Label] | None = None
     """A class per row. Integers come back as strings."""
-    values: list[Value] | None = None
+    values: Many[Value] | None = None
     """A number per row, or a list of numbers named by `target_names`."""
-    target_names: list[Text] | None = None
+    target_names: Many[Text] | None = None
 
     def samples(self, **truth: Any) -> Samples:
         values = None

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import Any, TypeVar
 
+import numpy as np
 from anyio.to_thread import run_sync
 from fastapi import Request, Response
 from pydantic import Field, Json
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
+from chemoserve import budget
 from chemoserve.api import bodies
 from chemoserve.api.routes import Routes
 from chemoserve.api.schemas import Slug, Text
@@ -82,7 +85,8 @@ def is_form(request: Request) -> bool:
 
 
 async def read_form(request: Request, schema: type[Form], limit: int) -> tuple[Form, Uploads]:
-    parser = MultiPartParser(request.headers, bodies.in_pieces(await bodies.read(request, limit)), max_files=MAX_FILES)
+    body = await bodies.read(request, limit)
+    parser = MultiPartParser(request.headers, bodies.in_pieces(body), max_files=MAX_FILES)
     try:
         form = await parser.parse()
     except (MultiPartException, ValueError) as error:
@@ -116,10 +120,28 @@ def add_routes(route: Routes, service: Service) -> None:
             raise UnsupportedMediaError("send the files as multipart/form-data")
         asked, uploads = await read_form(request, ReadForm, service.settings.max_prediction_bytes)
         entries, notes = await run_sync(partial(uploads.entries, service.file_readers, scans=asked.scans))
+        if not asked.preview:
+            await run_sync(_check_reply, entries)
         plots = await service.studio.preview(entries) if asked.preview else []
         return await run_sync(
             lambda: bodies.reply(Understood([_shown(entry, not asked.preview) for entry in entries], notes, plots))
         )
+
+
+def _check_reply(entries: list[Entry]) -> None:
+    """Each sample is shown with its own copy of the axis or the names."""
+    values = sum(part.size for entry in entries for part in (entry.row, entry.axis) if isinstance(part, np.ndarray))
+    budget.check(budget.VALUES, values, "the reply")
+    characters = (
+        len("".join([entry.unit or "", *(entry.names or ()), *(entry.known.values or ())])) for entry in entries
+    )
+    for total in accumulate(characters):
+        budget.check(budget.BYTES, total, "the reply")
+
+
+def _numbers(values: Any) -> Any:
+    """As an array that is written straight to JSON, without a Python float for each value."""
+    return np.ascontiguousarray(values, dtype=float).ravel()
 
 
 def _shown(entry: Entry, in_full: bool) -> UnderstoodSample:
@@ -129,11 +151,11 @@ def _shown(entry: Entry, in_full: bool) -> UnderstoodSample:
         file=entry.file,
         kind=entry.kind,
         points=None if is_structure or entry.fault else entry.row.size,
-        axis=entry.axis.tolist() if in_full and entry.axis is not None else None,
+        axis=_numbers(entry.axis) if in_full and entry.axis is not None else None,
         axis_unit=entry.unit,
         trace_axis=entry.masses.tolist() if in_full and entry.masses is not None else None,
         names=entry.names if in_full else None,
-        intensities=entry.row.ravel().tolist() if in_full and not (is_structure or entry.fault) else None,
+        intensities=_numbers(entry.row) if in_full and not (is_structure or entry.fault) else None,
         peaks=entry.peaks,
         smiles=entry.row if is_structure else None,
         label=known.label,

@@ -20,7 +20,7 @@ _INDEXED = (*_PER_ROW, "groups", "labels", "values")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 _SHEETS = (".xlsx", ".xls", ".ods")
 VALUES_PER_REQUEST = 2_000_000
-SMILES_PER_REQUEST = 2000
+ROWS_PER_REQUEST = 2000  # whose results are within the service's limit on a reply, whatever the model
 FILES_PER_REQUEST, BYTES_PER_REQUEST = 1000, 200_000_000
 
 
@@ -135,7 +135,8 @@ def split_rows(fields: dict[str, Any]) -> tuple[list[dict[str, Any]], list[int] 
     table = fields.get("spectra", fields.get("descriptors"))
     if len(lengths) != 1 or not (n := lengths.pop()):
         return [fields], None  # the service explains what is wrong
-    most = SMILES_PER_REQUEST if table is None else max(1, VALUES_PER_REQUEST // max(1, _length(table[0])))
+    width = 1 if table is None else max(1, _length(table[0]))
+    most = min(ROWS_PER_REQUEST, max(1, VALUES_PER_REQUEST // width))
     if n <= most:
         return [fields], None
     together = defaultdict(list)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from chemoserve.formats.entries import Entry
+from chemoserve.formats.headings import Index
 from chemoserve.formats.ions import MOST_BEYOND_RANGE, on_masses
-from chemoserve.limits import MAX_COLUMNS, MAX_VALUES, check_grid
+from chemoserve.limits import MAX_COLUMNS, MAX_VALUES, check_grid, check_on_axis
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
-from chemosolve.samples import Samples, listing
+from chemosolve.samples import LARGEST_VALUE, Samples, listing
 from chemosolve.spectra.grid import Grid
 from chemosolve.spectra.stack import MASS_UNIT, Stack
 from chemosolve.spectra.units import convert
@@ -24,8 +25,9 @@ def assemble(
 ) -> Samples:
     """Spectra go straight `onto` a model's grid, so that no file's result depends on the files sent with it."""
     first = entries[0]
-    for entry in entries:
-        if _sort_of(entry) != _sort_of(first):
+    sort = _sort_of(first)
+    for entry in {id(entry.names or entry): entry for entry in entries}.values():  # a table's rows share their names
+        if _sort_of(entry) != sort:
             raise DataError(
                 f"{entry.file}: does not hold the same kind of samples, or the same columns, as {first.file}"
             )
@@ -36,7 +38,7 @@ def assemble(
     }
     measured: dict[str, Any] = {"rows": [entry.row for entry in entries]}
     if first.names and first.kind == "descriptors":
-        measured = {"names": first.names, "rows": [_in_order(entry, first.names) for entry in entries]}
+        measured = {"names": first.names, "rows": _in_order(entries, first.names)}
     elif first.masses is not None:
         measured = _on_one_stack(entries, onto, faults)
     elif isinstance(onto, Stack):
@@ -52,10 +54,12 @@ def _sort_of(entry: Entry) -> tuple[Any, ...]:
     return entry.kind, entry.axis is None, entry.masses is None, set(entry.names or ())
 
 
-def _in_order(entry: Entry, names: list[str]) -> Floats:
-    assert entry.names is not None
-    row: Floats = entry.row if entry.names == names else entry.row[[entry.names.index(name) for name in names]]
-    return row
+def _in_order(entries: Sequence[Entry], names: list[str]) -> list[Floats]:
+    orders: dict[int, Any] = {}
+    for key, own in {id(entry.names): entry.names or [] for entry in entries}.items():
+        columns = Index(own).columns
+        orders[key] = slice(None) if own == names else np.array([columns[name] for name in names])
+    return [entry.row[orders[id(entry.names)]] for entry in entries]
 
 
 def _truth(entries: Sequence[Entry], labelled: bool) -> dict[str, Any]:
@@ -101,6 +105,11 @@ def _common_grid(entries: Sequence[Entry], bin_width: float | None) -> Grid:
     unit = Counter(entry.unit for entry in entries if entry.unit).most_common(1)
     common_unit = unit[0][0] if unit else None
     axes = [_axis_in(entry, common_unit) for entry in leaders]
+    for entry, axis in zip(leaders, axes, strict=True):
+        if not (np.abs(axis) <= LARGEST_VALUE).all():
+            raise DataError(f"{entry.file}: a value of its axis is too large, or is not a number")
+    if not any(map(len, axes)):
+        raise DataError(f"{leaders[0].file}: holds no spectrum")
     if any(entry.peaks for entry in leaders):
         if (curve := next((entry for entry in leaders if not entry.peaks), None)) is not None:
             peaks = next(entry for entry in leaders if entry.peaks)
@@ -113,7 +122,7 @@ def _common_grid(entries: Sequence[Entry], bin_width: float | None) -> Grid:
             raise DataError(f"bin_width: {width:g} makes {high - low:,.0f} bins, which is more than the limit")
         axis = np.arange(low, high + 1) * width
     else:
-        usual = axes[0]
+        usual = next(filter(len, axes))
         spans = [(max(axis.min(), usual.min()), min(axis.max(), usual.max())) for axis in axes if len(axis)]
         lows, highs = np.transpose([span for span in spans if span[1] - span[0] >= _LEAST_OVERLAP * np.ptp(usual)])
         axis = usual[(usual >= lows.max()) & (usual <= highs.min())]
@@ -124,8 +133,7 @@ def _common_grid(entries: Sequence[Entry], bin_width: float | None) -> Grid:
 
 
 def _on_one_axis(entries: Sequence[Entry], grid: Grid, faults: dict[int, str]) -> dict[str, Any]:
-    if len(entries) * len(grid.posted) > MAX_VALUES:
-        raise DataError(f"spectra: the files make more than the limit of {MAX_VALUES:,} values")
+    check_on_axis(len(entries), len(grid.posted))
     rows, notes, sets = [entry.row for entry in entries], {}, _by_axis(entries)
     for members in sets:
         leader = entries[members[0]]
@@ -161,11 +169,11 @@ def _on_one_stack(entries: Sequence[Entry], onto: Grid | Stack | None, faults: d
         ends = np.array([entry.masses[[0, -1]] for entry in entries if entry.masses is not None])
         grid = _common_grid(entries, None)
         check_grid(len(entries), (int(np.ptp(ends)) + 1, grid.width), seconds=float(np.ptp(grid.posted)) / grid.width)
+        check_on_axis(len(entries), (int(np.ptp(ends)) + 1) * grid.width)
         onto = Stack(grid, np.arange(ends.min(), ends.max() + 1), MASS_UNIT)
     if not (isinstance(onto, Stack) and onto.holds_ions):
         raise DataError("ions: the model was not trained on a trace per mass")
-    if len(entries) * onto.width > MAX_VALUES:
-        raise DataError(f"spectra: the files make more than the limit of {MAX_VALUES:,} values")
+    check_on_axis(len(entries), onto.width)
     grid, X, notes = onto.grid, np.zeros((len(entries), len(onto.traces), onto.grid.width)), {}
     for index, entry in enumerate(entries):
         assert entry.masses is not None

@@ -11,6 +11,7 @@ import numpy as np
 from chemoserve.formats import headings
 from chemoserve.formats.documents import Document, IonTraces, ReadingOptions, Table, Traces
 from chemoserve.formats.sheets import to_numbers
+from chemoserve.limits import check_texts
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
 from chemosolve.samples import Kind, listing
@@ -56,10 +57,11 @@ def list_entries(
     measurements = [(name, document) for name, document in documents if _is_spectra(document)]
     # Beside spectra, a table that holds none is a sheet of labels.
     label_sheets = [(name, document) for name, document in documents if measurements and not _is_spectra(document)]
-    titles = [title for _, document in documents if isinstance(document, Table) for title in document.fields]
+    titles = (title for _, document in documents if isinstance(document, Table) for title in document.fields)
+    index = headings.Index(dict.fromkeys(titles))
     for asked, option in headings.asked_for(options):
-        if not headings.like(titles, asked):
-            headings.match(dict.fromkeys(titles), asked, option)  # which says what columns there are
+        if not index.like(asked):
+            index.match(asked, option)  # which says what columns there are
     entries = []
     for name, document in measurements or documents:
         notes += [f"{name}: {note}" for note in document.notes]
@@ -87,7 +89,8 @@ def list_entries(
 
 def _for(table: Table, options: ReadingOptions) -> ReadingOptions:
     """Without the columns that are in the other file."""
-    absent = {option for asked, option in headings.asked_for(options) if not headings.like(table.fields, asked)}
+    index = headings.Index(table.fields)
+    absent = {option for asked, option in headings.asked_for(options) if not index.like(asked)}
     return options.model_copy(
         update={option: [] if option.endswith("s") else None for option in absent - {"ignore_columns"}}
     )
@@ -166,7 +169,8 @@ def _describe(
     name: str, table: Table, taken: set[str], options: ReadingOptions, notes: list[str], labelled: bool
 ) -> tuple[list[str] | None, list[Known]]:
     """Each row's id, and what else is known of it."""
-    ignored = {title for asked in options.ignore_columns for title in headings.like(table.fields, asked)}
+    index = headings.Index(table.fields)
+    ignored = {title for asked in options.ignore_columns for title in index.like(asked)}
     fields = {k: cells for k, cells in table.fields.items() if k not in taken and k not in ignored}
     numbers = {heading: to_numbers(cells, table.decimal) for heading, cells in fields.items()}
     numeric = [
@@ -184,7 +188,8 @@ def _describe(
         take_asked(options.label_column, "label_column"),
         take_asked(options.replicate_column, "replicate_column"),
     )
-    targets = [str(headings.find(fields, "target", asked, "target_columns")) for asked in options.target_columns]
+    index = headings.Index(fields)
+    targets = [index.match(asked, "target_columns") for asked in options.target_columns]
     groups = take_asked(options.group_column, "group_column")
     first = next(iter(table.fields), None)
     ids = take("id", options.id_column, "id_column")
@@ -208,18 +213,21 @@ def _describe(
         if label or targets:
             notes.append(f"{name}: " + (f"labels are from {label}" if label else f"values are from {listing(targets)}"))
 
+    for cells in labels, groups, replicates:
+        check_texts("the cell", cells or ())
+    values = {target: np.nan_to_num(numbers[target]).tolist() for target in targets}
+    missing = {target: np.isnan(numbers[target]).tolist() for target in targets}
+
     def known(row: int) -> Known:
         bad = [
-            f"{target} is {fields[target][row]!r}, which is not a number"
-            for target in targets
-            if np.isnan(numbers[target][row])
+            f"{target} is {fields[target][row]!r}, which is not a number" for target in targets if missing[target][row]
         ]
         bad += ["it has no label"] * (labels is not None and not labels[row])
         return Known(
             labels[row] if labels else None,
             groups[row] if groups else None,
             replicates[row] if replicates else None,
-            {target: float(np.nan_to_num(numbers[target][row])) for target in targets} or None,
+            {target: values[target][row] for target in targets} or None,
             bad[0] if bad else None,
         )
 
@@ -242,13 +250,24 @@ def _labelled_by(
         if by_name[last].setdefault(folder, facts) != facts:
             raise DataError(f"{name}: lists {key} more than once, with different entries")
 
+    # Many folders may each hold a file of the same name, so rows are indexed by as much of theirs as a file gives.
+    depths = {_as_path(entry.id).count("/") for entry in entries if entry.id.startswith(entry.file)}
+    by_ending: dict[tuple[str, str], list[Known]] = defaultdict(list)
+    for last, folders in by_name.items():
+        for folder, facts in folders.items():
+            parts = folder.split("/")
+            for ending in {"", *("/".join(parts[-depth:]) for depth in depths if depth)}:
+                by_ending[last, ending].append(facts)
+
     def match(entry: Entry) -> Known | None:
         folder, _, last = _as_path(entry.id).rpartition("/")
         if not entry.id.startswith(entry.file):
             return by_name.get(last, {}).get(folder)
         file = _as_path(entry.file).rpartition("/")[2]
-        listed = next((by_name[key] for key in (last, file, _EXTENSION.sub("", file, 1)) if key in by_name), {})
-        fitting = [facts for own, facts in listed.items() if not (own and folder) or f"/{own}".endswith(f"/{folder}")]
+        key = next((key for key in (last, file, _EXTENSION.sub("", file, 1)) if key in by_name), last)
+        fitting = by_ending.get((key, folder), [])[:2]
+        if folder and "" in by_name.get(key, ()):
+            fitting.append(by_name[key][""])
         return fitting[0] if len(fitting) == 1 else None
 
     def merged(entry: Entry, facts: Known | None) -> Entry:

@@ -3,8 +3,10 @@
 import re
 from pathlib import PurePosixPath
 
+from chemoserve import budget
+from chemoserve.compression import expand
 from chemoserve.errors import TooLargeError
-from chemoserve.formats import instruments, jcamp, layout, mzml, sheets, structures, text
+from chemoserve.formats import instruments, jcamp, layout, mzml, sheets, structures, text, workbooks
 from chemoserve.formats.documents import Document, ReadingOptions, Traces
 from chemoserve.formats.ions import by_unit_mass
 from chemosolve.errors import DataError
@@ -17,15 +19,25 @@ _SIGNATURES = {
 }
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _UNSUPPORTED = {b"\x89HDF": "HDF5 or netCDF-4", b"%PDF": "PDF", b"Spectral Exte File": "an OMNIC series"}
-_JCAMP = re.compile(r"\s*(\$\$.*\s*)*##\s*(TITLE|JCAMP)", re.IGNORECASE)
+_JCAMP = re.compile(r"\s*+(\$\$[^\r\n]*+\s*+)*+##\s*(TITLE|JCAMP)", re.IGNORECASE)
+
+
+def read_within(
+    allowed: budget.Budget, name: str, content: bytes, options: ReadingOptions, limit: int
+) -> tuple[Document, dict[budget.Allowance, float]]:
+    """For a helper process, which has a copy of the request's budget: also what the file took of it."""
+    before = allowed.spent.copy()
+    with budget.applied(allowed):
+        document = read_file(name, content, options, limit)
+    return document, {allowance: spent - before[allowance] for allowance, spent in allowed.spent.items()}
 
 
 def read_file(name: str, content: bytes, options: ReadingOptions, limit: int) -> Document:
     """`limit` holds for whatever is compressed, once it is expanded. Every error names the file."""
     try:
         if content.startswith(b"\x1f\x8b"):
-            content = text.expand(content, limit)
-        document = _read(PurePosixPath(name.lower().removesuffix(".gz")).suffix, content, options, limit)
+            content = expand(content, limit)
+        document = read_format(PurePosixPath(name.lower().removesuffix(".gz")).suffix, content, options, limit)
         return by_unit_mass(document, options.time_step) if options.ions and isinstance(document, Traces) else document
     except (DataError, TooLargeError) as error:
         raise type(error)(f"{name}: {error}") from None
@@ -35,7 +47,7 @@ def read_file(name: str, content: bytes, options: ReadingOptions, limit: int) ->
         raise DataError(f"{name}: is damaged or cut short ({type(error).__name__}: {str(error)[:200]})") from error
 
 
-def _read(suffix: str, content: bytes, options: ReadingOptions, limit: int) -> Document:
+def read_format(suffix: str, content: bytes, options: ReadingOptions, limit: int) -> Document:
     if not content:
         raise DataError("is empty")
     for signature, reader in _SIGNATURES.items():
@@ -45,7 +57,7 @@ def _read(suffix: str, content: bytes, options: ReadingOptions, limit: int) -> D
         if content.startswith(signature):
             raise DataError(f"is {kind}, which is not supported")
     if content.startswith(_WORKBOOKS):
-        return layout.interpret(sheets.from_workbook(content, options, limit), options)
+        return layout.interpret(workbooks.read(content, options, limit), options)
     if suffix == ".spc" and content[1:2] in b"KLM":  # it has no signature beyond its version
         return instruments.read_spc(content)
     if re.search(rb"<(indexed)?mzML", content[:2000]):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -57,20 +58,26 @@ def asked_for(options: ReadingOptions) -> list[tuple[str, str]]:
     return [(name, option) for name, option in single + listed if name]
 
 
-def is_named(heading: str, options: ReadingOptions) -> bool:
-    return any(_loose(heading) == _loose(name) for name, _ in asked_for(options))
+def named(titles: Iterable[str], options: ReadingOptions) -> set[str]:
+    asked = {_loose(name) for name, _ in asked_for(options)}
+    return {title for title in titles if _loose(title) in asked}
+
+
+def describing(titles: Sequence[str], options: ReadingOptions) -> set[str]:
+    return named(titles, options) | {title for title in titles if usual_role(title) is not None}
 
 
 def describes(heading: str, options: ReadingOptions) -> bool:
-    return usual_role(heading) is not None or is_named(heading, options)
+    return bool(describing([heading], options))
 
 
 def with_roles(titles: Sequence[str], options: ReadingOptions) -> set[str]:
     """The headings that say something about samples, and so are no descriptors."""
-    named = {title for name, _ in asked_for(options) for title in like(titles, name)}
+    index = Index(titles)
+    asked = {title for name, _ in asked_for(options) for title in index.like(name)}
     # Once the caller says what to learn, a column such as logP is a descriptor like any other.
     free = ("target", None) if options.label_column or options.target_columns else (None,)
-    return named | {title for title in titles if usual_role(title) not in free}
+    return asked | {title for title in titles if usual_role(title) not in free}
 
 
 def names_axis(heading: str) -> bool:
@@ -87,7 +94,7 @@ def unit_in(heading: str) -> str | None:
     text = unicodedata.normalize("NFKC", heading).casefold()
     if not (names_axis(heading) or _UNIT.fullmatch(text)):
         return None
-    found = next(filter(None, map(_UNIT.search, [*re.findall(r"[(\[](.*?)[)\]]", text), text])), None)
+    found = next(filter(None, map(_UNIT.search, [*re.findall(r"[(\[]([^()\[\]]*+)[)\]]", text), text])), None)
     return found and found[1]
 
 
@@ -95,23 +102,31 @@ def _loose(heading: str) -> str:
     return re.sub(r"[\s_]", "", heading.casefold())
 
 
-def like(titles: Iterable[str], asked: str) -> list[str]:
-    """The heading itself; or else those that differ only in case and spaces."""
-    titles = list(titles)
-    return [asked] if asked in titles else [title for title in titles if _loose(title) == _loose(asked)]
+class Index:
+    """Headings, for looking up any number of names among them."""
 
+    def __init__(self, titles: Iterable[str]) -> None:
+        self._titles = list(titles)
+        self.columns: dict[str, int] = {}  # the first that has each heading
+        self._alike: dict[str, list[str]] = defaultdict(list)
+        for column, title in enumerate(self._titles):
+            self.columns.setdefault(title, column)
+            self._alike[_loose(title)].append(title)
 
-def match(titles: Iterable[str], asked: str, option: str) -> str:
-    titles = list(titles)
-    if len(found := like(titles, asked)) != 1:
-        raise DataError(f"{option}: there is no column {asked!r}; there are {listing(found or titles, 12)}")
-    return found[0]
+    def like(self, asked: str) -> list[str]:
+        """The heading itself; or else those that differ only in case and spaces."""
+        return [asked] if asked in self.columns else self._alike.get(_loose(asked), [])
+
+    def match(self, asked: str, option: str) -> str:
+        if len(found := self.like(asked)) != 1:
+            raise DataError(f"{option}: there is no column {asked!r}; there are {listing(found or self._titles, 12)}")
+        return found[0]
 
 
 def find(titles: Iterable[str], role: Role, asked: str | None, option: str) -> str | None:
     """The heading that the caller asked for, or else the one that usually has this role."""
     if asked is not None:
-        return match(titles, asked, option)
+        return Index(titles).match(asked, option)
     candidates = [title for title in titles if usual_role(title) == role]
     if role == "id":
         return min(candidates, key=lambda heading: _USUAL[role].index(plain(heading)), default=None)

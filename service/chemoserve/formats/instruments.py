@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from chemoserve import budget
 from chemoserve.formats.documents import Trace, Traces
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
@@ -46,6 +47,8 @@ def read_andi(content: bytes) -> Traces:
     starts, counts = (values(name).astype(int) for name in ("scan_index", "point_count"))
     if min(starts.min(), counts.min()) < 0 or max(counts.sum(), (starts + counts).max()) > len(intensities):
         raise DataError("its scans point outside its data")
+    budget.spend(budget.LINES, len(starts))
+    budget.spend(budget.VALUES, 2 * len(intensities))
     scans = zip(starts, starts + counts, values("scan_acquisition_time").tolist(), strict=True)
     return Traces([Trace(masses[a:b], intensities[a:b], "m/z", peaks=True, time=time) for a, b, time in scans])
 
@@ -81,6 +84,8 @@ def read_spc(content: bytes) -> Traces:
     for sub in spc.subs:
         if not header.ftflgs.TMULTI:  # the format takes a single trace's exponent from the main header
             sub.header.subexp = header.fexp
+        budget.spend(budget.LINES, 1)
+        budget.spend(budget.VALUES, 2 * (len(sub.xarray) if own_axes else header.fnpts))
         if own_axes or header.ftflgs.TXVALS:
             x = np.array(sub.xarray if own_axes else spc.xarray, dtype=float)
         else:
@@ -91,17 +96,22 @@ def read_spc(content: bytes) -> Traces:
 
 def read_spa(content: bytes) -> Traces:
     """A directory of 16-byte entries, each a kind, an offset and a size, leads to a header and the intensities."""
-    (count,) = struct.unpack_from("<H", content, _SPA_COUNT)
+    count = int.from_bytes(content[_SPA_COUNT : _SPA_COUNT + 2], "little")
+    if len(content) < _SPA_DIRECTORY + 16 * count:
+        raise DataError("is cut short: its directory lies beyond its end")
     entries = [struct.unpack_from("<HII", content, _SPA_DIRECTORY + 16 * index) for index in range(count)]
     headers, spectra = (
         [entry[1:] for entry in entries if entry[0] == kind] for kind in (_SPA_HEADER, _SPA_INTENSITIES)
     )
     if len(spectra) != 1 or not headers:
         raise DataError(f"holds {len(spectra)} spectra; of OMNIC's formats only the single spectrum (SPA) is supported")
+    if len(content) < headers[0][0] + 24:
+        raise DataError("is cut short: its header lies beyond its end")
     points, unit, _, first, last = struct.unpack_from("<IIIff", content, headers[0][0] + 4)
     offset, size = spectra[0]
     if size != 4 * points or offset + size > len(content):
         raise DataError(f"is cut short or damaged: it declares {points} points")
+    budget.spend(budget.VALUES, 2 * points)
     y = np.frombuffer(content, "<f4", points, offset).astype(float)
     notes = [] if unit in _SPA_UNITS else ["this is an interferogram, or has an axis of unknown kind"]
     return Traces([Trace(np.linspace(first, last, points), y, _SPA_UNITS.get(unit))], notes=notes)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from chemoserve import budget
 from chemoserve.formats.documents import IonTraces, Traces
 from chemoserve.limits import check_grid
 from chemosolve.arrays import Floats
@@ -30,6 +31,7 @@ def by_unit_mass(run: Traces, time_step: float | None) -> IonTraces:
     times = np.bincount(bins, times) / counts
     shape = int(np.ptp(masses)) + 1, len(times)
     check_grid(1, shape, seconds=interval)
+    budget.spend(budget.ON_AXIS, shape[0] * shape[1])
     cells = (masses - masses.min()).astype(int) * len(times) + np.repeat(bins, [len(scan.x) for scan in run.traces])
     sums = np.bincount(cells, np.concatenate([scan.y for scan in run.traces]), shape[0] * shape[1])
     return IonTraces(masses.min() + np.arange(shape[0]), times, sums.reshape(shape) / counts, notes)

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from chemoserve import budget
 from chemoserve.formats import asdf
 from chemoserve.formats.documents import Trace, Traces
 from chemosolve.arrays import Floats
@@ -26,6 +28,15 @@ class _Entry:
     value: str
     lines: list[asdf.Line]  # those that follow the label's own
 
+    @cached_property
+    def items(self) -> list[str]:
+        joined = " ".join([self.value, *(text for _, text in self.lines)])
+        return [item.strip() for item in joined.split(",")]
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {item.upper(): place for place, item in enumerate(self.items)}
+
 
 class _Block:
     """The labels in force. NTUPLES give theirs as lists, with an item for each symbol."""
@@ -39,8 +50,8 @@ class _Block:
             return ""
         if symbol is None:
             return entry.value
-        symbols, items = (self._items(name) for name in ("SYMBOL", label))
-        return dict(zip((name.upper() for name in symbols), items, strict=False)).get(symbol, "")
+        place = self.entries["SYMBOL"].places.get(symbol) if "SYMBOL" in self.entries else None
+        return entry.items[place] if place is not None and place < len(entry.items) else ""
 
     def number(self, label: str, symbol: str | None = None, default: float | None = None) -> float:
         if not (text := self.text(label, symbol)):
@@ -53,11 +64,6 @@ class _Block:
         except ValueError:
             pass
         raise DataError(f"line {self.entries[label].number}: ##{label} is {text[:30]!r}, which is not a number")
-
-    def _items(self, label: str) -> list[str]:
-        entry = self.entries.get(label)
-        joined = "" if entry is None else " ".join([entry.value, *(text for _, text in entry.lines)])
-        return [item.strip() for item in joined.split(",")]
 
 
 def read(text: str) -> Traces:
@@ -77,9 +83,8 @@ def read(text: str) -> Traces:
             counted = "NPOINTS" in block.entries or entry.label == "DATATABLE"
             channels |= "(I..I)" in entry.value.upper()  # the imaginary part of an NMR spectrum
             if "PAGE" in block.entries:  # what a page said does not hold for the next
-                block.entries = {
-                    k: v for k, v in block.entries.items() if k not in ("NPOINTS", "PAGE", "RETENTIONTIME")
-                }
+                for label in "NPOINTS", "PAGE", "RETENTIONTIME":
+                    block.entries.pop(label, None)
         elif entry.label == "END":
             if block.children < (declared := block.number("BLOCKS", default=0)):
                 raise DataError(f"has {block.children} blocks, but {declared:g} are declared")
@@ -94,7 +99,9 @@ def read(text: str) -> Traces:
 
 def _entries(text: str) -> Iterator[_Entry]:
     entry = None
-    for number, line in enumerate(re.split(r"\r*\n|\r", text.replace("\x1a", "")), start=1):
+    budget.spend(budget.LINES, max(text.count("\n"), text.count("\r")))
+    text = re.sub(r"\r(?<!\r\r)\r*+\n", "\n", text.replace("\x1a", "")).replace("\r", "\n")
+    for number, line in enumerate(text.split("\n"), start=1):
         line = line.partition("$$")[0].strip()
         if line.startswith("##"):
             if entry:
@@ -126,6 +133,7 @@ def _trace(block: _Block, table: _Entry, room: int) -> Trace:
     count = block.number("NPOINTS", default=block.number("VARDIM", y_symbol, -1) if even else -1)
     if count > room:
         raise DataError(f"declares more than the limit of {MAX_POINTS:,} points")
+    budget.spend(budget.VALUES, 2 * count)
     if listed:
         numbers, width = asdf.plain_numbers(table.lines), len(listed[1])
         if len(numbers) % width or count not in (-1, len(numbers) // width):
@@ -155,7 +163,7 @@ def _check_sequence(x: Floats, starts: list[tuple[int, int, float]], factor: flo
 
 def _time(block: _Block) -> float | None:
     """The retention time of a mass scan."""
-    page = re.fullmatch(r"T\s*=\s*(\d+\.?\d*(?:E[+-]?\d{1,2})?)", block.text("PAGE").upper())
+    page = re.fullmatch(r"T\s*=\s*(\d++\.?\d*+(?:E[+-]?\d{1,2})?)", block.text("PAGE").upper())
     if page is None or not ("MASS" in block.text("NTUPLES").upper() or "RETENTIONTIME" in block.entries):
         return None
     return float(page[1]) * in_seconds(block.text("UNITS", "T") or "s")

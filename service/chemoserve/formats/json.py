@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import simdjson
 
+from chemoserve import budget
 from chemoserve.errors import MalformedError, TooLargeError
 from chemoserve.limits import MAX_ROWS, MAX_VALUES
 from chemosolve.arrays import Floats
@@ -52,10 +53,16 @@ def decode(body: Bytes) -> Any:
 
     A tensor's `data` becomes one or the other if it holds numbers.
     """
+    if len(body) > budget.current().limit(budget.VALUES):  # only then is it worth counting
+        budget.check(budget.VALUES, budget.json_items(body), "the body")
     rest, lifted = _lift(body)
+    if len(rest) > budget.current().limit(budget.ITEMS):
+        budget.check(budget.ITEMS, budget.json_items(rest), "the body")
     try:
         return _parse(rest, lifted)
     except MalformedError:
+        if budget.json_items(body) > budget.ITEMS.per_megabyte:
+            raise MalformedError("the body is not valid JSON, outside its lists of numbers") from None
         return _parse(body, {})  # fails too, and at the fault's true position
 
 
@@ -89,17 +96,24 @@ def _read_list(field: str, items: list[Any]) -> Any:
         return axis
     if len(items) > MAX_ROWS:
         raise DataError(f"{field}: has more than the limit of {MAX_ROWS:,} entries")
-    return _table(len(items), map(as_numbers, items), np.inf) if field in _TABLES else items
+    if field not in _TABLES:
+        return items
+    budget.check(budget.LINES, len(items), f"{field}:")
+    return _table(len(items), map(as_numbers, items), sum(len(item) for item in items if type(item) is list))
 
 
 def as_numbers(items: Any) -> Floats | str:
     """The values, or what is wrong with them."""
     if not isinstance(items, list):
         return "is not a list of numbers"
-    for index, item in enumerate(items):
-        if type(item) in _KINDS:
-            return f"the value at index {index} is {_KINDS[type(item)]}, not a number"
-    return np.array([float(str(item)) for item in items])  # by way of text, a huge integer becomes infinity
+    kinds = list(map(type, items))
+    if wrong := _KINDS.keys() & kinds:
+        index = min(map(kinds.index, wrong))
+        return f"the value at index {index} is {_KINDS[kinds[index]]}, not a number"
+    try:
+        return np.array(items, dtype=float)
+    except OverflowError:
+        return np.array([float(str(item)) for item in items])  # by way of text, a huge integer becomes infinity
 
 
 def _table(count: int, rows: Any, most_values: float) -> Rows:
@@ -121,6 +135,7 @@ def _table(count: int, rows: Any, most_values: float) -> Rows:
 def _lift(body: Bytes) -> tuple[Bytes, dict[str, Any]]:
     """The body with a mark in the place of each list of numbers, and the lists by their marks."""
     rest, lifted, copied, searched = bytearray(), dict[str, Any](), 0, 0
+    rows = 0
     while field := _LIST_FIELD.search(body, searched):
         value: Any = None
         try:
@@ -135,18 +150,22 @@ def _lift(body: Bytes) -> tuple[Bytes, dict[str, Any]]:
         mark = f"{_MARK}{len(lifted)}"
         rest += body[copied : field.start(2)] + f'"{mark}"'.encode()
         lifted[mark], copied = value, searched
+        rows += len(value.rows) if isinstance(value, Rows) else 1
+        budget.check(budget.LINES, rows, "the body")
     return rest + body[copied:] if lifted else body, lifted
 
 
 def _lift_rows(body: Bytes, start: int) -> tuple[Rows, int]:
     spans: list[tuple[int, int]] = []
-    while start >= 0 and len(spans) <= MAX_ROWS:
+    most = min(MAX_ROWS, budget.current().limit(budget.LINES))
+    while start >= 0 and len(spans) <= most:
         spans.append((start, end := body.index(b"]", start) + 1))
         if (following := _AFTER_ROW.match(body, end)) is None:
             raise ValueError("not a list of rows")
         start = following.start(1)
     if len(spans) > MAX_ROWS:
         raise TooLargeError(f"the body has a table of more than the limit of {MAX_ROWS:,} rows")
+    budget.check(budget.LINES, len(spans), "the body")
     assert following is not None
     return _table(len(spans), (_numbers(body, *span) for span in spans), len(body) / 2), following.end()
 
@@ -169,4 +188,6 @@ def _numbers(body: Bytes, start: int, end: int) -> Floats | str:
         pass
     if end - start > _MOST_LEFT:
         raise ValueError("too long to look for its fault")
+    if any(body.find(opening, start + 1, end) >= 0 for opening in (b"[", b"{")):
+        raise ValueError("not a flat list")
     return as_numbers(json.loads(body[start:end]))  # this reads NaN and overflow, whose row can then be named

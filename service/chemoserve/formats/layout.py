@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from chemoserve import budget
 from chemoserve.formats import headings, tables
 from chemoserve.formats.documents import Document, ReadingOptions
 from chemoserve.formats.sheets import Row, Sheet
@@ -23,6 +24,7 @@ def interpret(sheet: Sheet, options: ReadingOptions) -> Document:
     if may_be_traces and (traces := find_traces(sheet.rows, options)):
         return traces
     rows, remarks = _without_margins(sheet.rows)
+    budget.spend(budget.ROWS, np.isnan(rows[0].numbers).sum())  # headings in words
     across = options.orientation == "columns" or (options.orientation is None and _is_in_columns(rows, options))
     table = (tables.in_columns if across else tables.in_rows)(rows, options, sheet.decimal)
     return replace(table, notes=table.notes + [f"line {row.line} was taken for a remark or a total" for row in remarks])
@@ -44,12 +46,10 @@ def _is_remark(row: Row) -> bool:
 
 def _is_in_columns(rows: list[Row], options: ReadingOptions) -> bool:
     titles, (start, column), along_top = rows[0].all_texts(), first_column(rows), rows[0].numbers[1:]
-    if any(headings.describes(titles[1 + index], options) for index in np.flatnonzero(np.isnan(along_top))):
+    if headings.describing([titles[1 + index] for index in np.flatnonzero(np.isnan(along_top))], options):
         return False
     below_corner = [row.text(0) for row in rows[1:4]]
-    if any(
-        headings.usual_role(title) in ("label", "group") or headings.is_named(title, options) for title in below_corner
-    ):
+    if headings.named(below_corner, options) or {"label", "group"} & set(map(headings.usual_role, below_corner)):
         return True
     if options.kind in ("descriptors", "smiles") or not is_monotonic(column[np.isfinite(column)]):
         return False

@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from chemoserve import budget
+from chemoserve.compression import expand
 from chemoserve.formats.documents import Trace, Traces
-from chemoserve.formats.text import expand
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
 
@@ -51,10 +52,11 @@ class _Reader:
         content = base64.b64decode(array.findtext("{*}binary") or "")
         content = expand(content, self._room) if _ZLIB in stated else content
         self._room = max(0, self._room - len(content))
-        values = np.frombuffer(content, _TYPES[types.pop()]).astype(float)
+        values = np.frombuffer(content, _TYPES[types.pop()])
+        budget.spend(budget.VALUES, len(values))
         if len(values) != length:
             raise DataError(f"an array has {len(values)} values, but {length} are declared")
-        return values
+        return values.astype(float)
 
     def scan(self, element: ElementTree.Element) -> Trace | None:
         """None for fragment spectra and those of other detectors, which are no part of the total ion current."""
@@ -70,6 +72,17 @@ class _Reader:
 
 
 def read(content: bytes, limit: int) -> Traces:
+    try:
+        return _read(content, limit)
+    except DataError:
+        raise
+    except KeyError as error:
+        raise DataError(f"is damaged: {str(error)[:50]} is needed, but is not there") from None
+    except (ElementTree.ParseError, LookupError, ValueError) as error:  # of XML, its encoding, base64 or a number
+        raise DataError(f"is damaged or cut short: {str(error)[:200]}") from None
+
+
+def _read(content: bytes, limit: int) -> Traces:
     reader, scans = _Reader(limit), []
     chromatograms: list[Trace] = []
     for _, element in ElementTree.iterparse(io.BytesIO(content)):
@@ -77,6 +90,7 @@ def read(content: bytes, limit: int) -> Traces:
         if tag == "referenceableParamGroup":
             reader.groups[element.attrib["id"]] = reader.parameters(element)
         elif tag == "spectrum":
+            budget.spend(budget.LINES, 1)
             scans.append(reader.scan(element))
             element.clear()
         elif tag == "chromatogram" and _INTENSITIES in (arrays := reader.arrays(element)):

@@ -1,10 +1,8 @@
-"""Delimited text and workbooks as one kind of grid, whose cells can be had as numbers or as they were typed."""
+"""Delimited text as a grid, whose cells can be had as numbers or as they were typed."""
 
 import csv
-import io
 import re
 import unicodedata
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -17,14 +15,13 @@ import fastnumbers
 import numpy as np
 import simdjson
 
-from chemoserve.errors import TooLargeError
+from chemoserve import budget
 from chemoserve.formats.documents import ReadingOptions
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
-from chemosolve.samples import listing
 
 _SEPARATORS = ("\t", ";", "|", ",", None)  # None is any run of spaces
-_SAMPLED_LINES, _SAMPLED_CHARACTERS = 40, 2000
+SAMPLED_LINES, SAMPLED_CHARACTERS = 40, 2000
 _LEADING_CHARACTERS = 200  # of a line, in which its id and label are expected
 _NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d+)?|\.\d+)([Ee][+-]?\d+)?\s*")
 _COULD_BE_THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*")
@@ -77,13 +74,16 @@ def from_text(text: str, options: ReadingOptions) -> Sheet:
     if "\0" in text:
         raise DataError("is neither text nor one of the supported binary formats")
     ending = "\n" if "\n" in text else "\r"
+    budget.spend(budget.LINES, text.count(ending))
     separator, sampled = _separator(text, ending)
-    decimal = options.decimal or _decimal(sampled, commas_usual=separator == ";")
+    if len(text) > budget.current().left(budget.VALUES):  # only then is it worth counting
+        budget.check(budget.VALUES, sum(map(text.count, separator or " \t")))
+    decimal = options.decimal or decimal_mark(sampled, commas_usual=separator == ";")
     rows, lines = [], enumerate(_spans(text, ending), start=1)
     read_line = _line_reader(separator, decimal)
     for number, (start, end) in lines:
-        if (separator and '"' in text[start:end]) and text.count('"', start, end) % 2:
-            end = _end_of_quotes(text, start, end, separator, lines)
+        if separator and text.count('"', start, end) % 2:
+            end = _end_of_quotes(text, number, start, end, separator, lines)
 
         def cells(count: int = -1, start: int = start, end: int = end) -> list[str]:
             return _split(text[start:end], separator, count)
@@ -104,59 +104,24 @@ def _line_reader(separator: str | None, decimal: str) -> Callable[[str], Floats]
                 rest = line[cut + 1 :].rstrip(f"\r{separator}").encode().translate(as_json)
                 if len(plain := np.frombuffer(parser.parse(b"[%b]" % rest).as_buffer(of_type="d"))):
                     return np.concatenate([to_numbers(_split(line[:cut], separator), decimal), plain])
-        return to_numbers(_without_empty_end(_split(line, separator)), decimal)
+        return to_numbers(without_empty_end(_split(line, separator)), decimal)
 
     return read
 
 
 def _without_empty_start(rows: list[Row]) -> list[Row]:
     """A sheet that began in its second column, or later, is saved with empty cells first."""
-    while rows and all(np.isnan(row.numbers[0]) and not row.text(0) for row in rows):
-        rows = [Row(row.line, row.numbers[1:], partial(_after_first, row.cells)) for row in rows]
-    return rows
+    if not rows or not all(np.isnan(row.numbers[0]) and not row.text(0) for row in rows):
+        return rows
+    empty = min(next((column for column, cell in enumerate(row.all_texts()) if cell), 0) for row in rows)
+    return [Row(row.line, row.numbers[empty:], partial(_after, empty, row.cells)) for row in rows]
 
 
-def _after_first(cells: Callable[[int], Sequence[str]], count: int) -> Sequence[str]:
-    return cells(count + 1)[1:]
+def _after(skipped: int, cells: Callable[[int], Sequence[str]], count: int) -> Sequence[str]:
+    return cells(count + skipped)[skipped:]
 
 
-def from_workbook(content: bytes, options: ReadingOptions, limit: int) -> Sheet:
-    from python_calamine import CalamineWorkbook
-
-    if (
-        content.startswith(b"PK")
-        and sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist()) > limit
-    ):
-        raise TooLargeError("expands to more than the limit on the size of a request")
-    with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-        sheets = {
-            name: sheet
-            for name in book.sheet_names
-            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height
-        }
-        if len(sheets) > 1 and options.sheet not in sheets:
-            raise DataError(f"has the sheets {listing(list(sheets))}; name one in `sheet`")
-        chosen = sheets.get(options.sheet or "") or next(iter(sheets.values()), None)
-        grid = [] if chosen is None else chosen.to_python(skip_empty_area=True)
-        first_line = 1 + (chosen.start[0] if chosen and chosen.start else 0)
-    typed = [cell for row in grid[:_SAMPLED_LINES] for cell in row[:_SAMPLED_CHARACTERS] if isinstance(cell, str)]
-    decimal, rows = options.decimal or _decimal(typed), []
-    for number, values in enumerate(grid, start=first_line):
-        own = _without_empty_end([_as_typed(value, decimal) for value in values])
-        if own:
-            rows.append(Row(number, to_numbers(own, decimal), _all_of(own)))
-    return Sheet(rows, decimal)
-
-
-def _all_of(cells: list[str]) -> Callable[[int], Sequence[str]]:
-    return lambda _: cells
-
-
-def _as_typed(value: Any, decimal: str) -> str:
-    return repr(value).removesuffix(".0").replace(".", decimal) if isinstance(value, float) else str(value)
-
-
-def _without_empty_end(cells: list[str]) -> list[str]:
+def without_empty_end(cells: list[str]) -> list[str]:
     while cells and not cells[-1].strip():
         cells.pop()
     return cells
@@ -172,14 +137,17 @@ def _spans(text: str, ending: str, start: int = 0) -> Iterator[tuple[int, int]]:
 
 
 def _end_of_quotes(
-    text: str, start: int, end: int, separator: str, lines: Iterator[tuple[int, tuple[int, int]]]
+    text: str, number: int, start: int, end: int, separator: str, lines: Iterator[tuple[int, tuple[int, int]]]
 ) -> int:
     """A quoted cell may hold line breaks. A quote in the middle of a cell is just a character."""
-    opened = rf'(^|{re.escape(separator)})\s*"([^"]|"")*$'
-    while text.count('"', start, end) % 2 and re.search(opened, text[start:end]):
+    opening, mark = ' *+"(?:[^"]++|"")*+', re.escape(separator)
+    left_open = re.compile(rf'(?:(?:{opening}"|(?! *+"))[^{mark}]*+{mark})*+{opening}')
+    line = text[start:end]
+    while left_open.fullmatch(line):
         if (following := next(lines, None)) is None:
-            raise DataError("a quotation mark is never closed")
-        end = following[1][1]
+            raise DataError(f"line {number}: a quotation mark is never closed")
+        start, end = following[1]
+        line = f'"{text[start:end]}'  # it goes on inside the quotes, so no line is looked at twice
     return end
 
 
@@ -187,15 +155,22 @@ def _split(line: str, separator: str | None, count: int = -1) -> list[str]:
     line = line.rstrip("\r\x1a")
     if '"' not in line:
         return line.split(separator, count)
-    return next(csv.reader([line if separator else line.strip()], delimiter=separator or " ", skipinitialspace=True))
+    try:
+        return next(
+            csv.reader([line if separator else line.strip()], delimiter=separator or " ", skipinitialspace=True)
+        )
+    except csv.Error:
+        raise DataError(
+            f"the line that starts with {line[:30]!r} has a stray line break, or a quotation mark that is not closed"
+        ) from None
 
 
 def _separator(text: str, ending: str) -> tuple[str | None, list[str]]:
     """The one that splits most lines and leaves most of them as numbers; and the cells of the lines sampled."""
     starts = [0, *(text.find(ending, len(text) * eighth // 8) + 1 for eighth in range(1, 8))]
-    spans = set(chain(*(islice(_spans(text, ending, start), _SAMPLED_LINES // 4) for start in starts)))
+    spans = set(chain(*(islice(_spans(text, ending, start), SAMPLED_LINES // 4) for start in starts)))
     lines = [
-        line for start, end in sorted(spans) if (line := text[start : min(end, start + _SAMPLED_CHARACTERS)]).strip()
+        line for start, end in sorted(spans) if (line := text[start : min(end, start + SAMPLED_CHARACTERS)]).strip()
     ]
 
     def merit(separator: str | None) -> tuple[int, int]:
@@ -219,7 +194,7 @@ def _is_spaced_numbers(line: str, cells: list[str]) -> bool:
     return all(map(_NUMBER.fullmatch, cells if "\t" in line else cells[1:-1] or cells[1:]))
 
 
-def _decimal(cells: Sequence[str], commas_usual: bool = False) -> str:
+def decimal_mark(cells: Sequence[str], commas_usual: bool = False) -> str:
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     commas, points = ([cell for cell in numbers if mark in cell] for mark in ",.")
     mark, marked = (",", commas) if len(commas) > len(points) else (".", points)

@@ -3,6 +3,7 @@
 import io
 import re
 
+from chemoserve import budget
 from chemoserve.formats.documents import Table
 from chemosolve.errors import DataError
 
@@ -15,6 +16,7 @@ def read_sdf(text: str) -> Table:
     records = re.split(r"^\$\$\$\$.*\n?", re.sub(r"\r\n?", "\n", text), flags=re.MULTILINE)
     if records[-1].strip() and (len(records) > 1 or not records[-1].rstrip().endswith("M  END")):
         raise DataError("its last record does not end with $$$$, so it is cut short")
+    budget.spend(budget.STRUCTURES, len(records))
     entries, faults = [], {}
     with rdBase.BlockLogs():
         for index, record in enumerate(filter(str.strip, records)):
@@ -28,15 +30,19 @@ def read_sdf(text: str) -> Table:
             if molecule is None:
                 faults[index] = _UNREADABLE
     names = dict.fromkeys(name for entry in entries for name in entry)
+    budget.spend(budget.VALUES, budget.TEXT_CELL * len(names) * len(entries))
     return Table({name: [entry.get(name, "") for entry in entries] for name in names}, [()] * len(entries), faults)
 
 
 def read_smi(text: str) -> Table:
     """A SMILES and its name on each line; or, under a line of headings that starts with SMILES, any columns."""
+    budget.spend(budget.LINES, max(text.count("\n"), text.count("\r")))
     lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("#")]
     separator = "\t" if lines and "\t" in lines[0] else None
     headed = bool(lines) and lines[0].split()[0].casefold() == "smiles"
     headings = lines.pop(0).split(separator) if headed else ["smiles", "id"]
+    budget.spend(budget.ROWS, len(headings) + len(lines))
+    budget.spend(budget.VALUES, budget.TEXT_CELL * len(headings) * len(lines))
     rows = [line.split(separator, len(headings) - 1) for line in lines]
     fields = {
         name: [row[column].strip() if column < len(row) else "" for row in rows] for column, name in enumerate(headings)

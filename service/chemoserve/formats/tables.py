@@ -1,21 +1,24 @@
 """A grid as a table, once it is known whether its samples are rows or columns."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
+from chemoserve import budget
 from chemoserve.formats import headings
 from chemoserve.formats.documents import ReadingOptions, Table
 from chemoserve.formats.sheets import Row
 from chemoserve.formats.traces import FEWEST_POINTS
+from chemoserve.limits import check_texts
 from chemosolve.arrays import Floats, Ints
 from chemosolve.errors import DataError
 from chemosolve.samples import listing
 
 _NO_VALUE = re.compile(r"|-+|[<>].*|n[./]?[dag]\.?|nan|lo[dq]|#.*", re.IGNORECASE)  # in the place of a number
 _MOST_KEPT_AS_TEXT = 200  # columns
+_LINES_PER_FIELD = 5  # that take as long to read
 
 
 def is_monotonic(values: Floats) -> bool:
@@ -35,6 +38,7 @@ def first_column(rows: Sequence[Row]) -> tuple[int, Floats]:
 
 
 def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> Table:
+    budget.spend(budget.ROWS, len(rows))
     titles, top, body, notes = rows[0].all_texts(), rows[0].numbers, rows[1:], []
     is_spectrum = np.isfinite(top).sum() >= FEWEST_POINTS or options.kind == "spectra"
     if np.isfinite(top[1:]).all() and len(top) > 1 and not _could_be_axis(top[np.isfinite(top)], titles[0]):
@@ -45,10 +49,13 @@ def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> Table:
         titles, top = ["", *titles], np.append(np.nan, top)
         notes.append("each line has one cell more than the headings, which was taken for its id")
 
+    budget.spend(budget.VALUES, len(body) * len(titles))  # short lines are filled up
     if is_spectrum:
         columns: Ints = np.flatnonzero(np.isfinite(top))
         inner = range(columns[0], columns[-1]) if len(columns) else ()
-        if strays := [c for c in inner if np.isnan(top[c]) and not headings.describes(titles[c], options)]:
+        words = [column for column in inner if np.isnan(top[column])]
+        known = headings.describing([titles[column] for column in words], options)
+        if strays := [column for column in words if titles[column] not in known]:
             raise DataError(
                 f"line {rows[0].line}: the heading {titles[strays[0]]!r} is among axis values, but is not one"
             )
@@ -58,6 +65,7 @@ def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> Table:
     shown = np.setdiff1d(
         range(len(titles)), columns if is_spectrum or len(titles) > _MOST_KEPT_AS_TEXT else []
     ).tolist()
+    _spend_on_fields(len(shown), len(body))
     texts = list(zip(*(row.texts(shown) for row in body), strict=True))
     fields = _fields([titles[column] or ("id" if column == 0 else "") for column in shown], texts)
 
@@ -91,6 +99,7 @@ def _could_be_axis(values: Floats, corner: str) -> bool:
 
 def _without_headings(rows: list[Row]) -> Table:
     width, has_ids = len(rows[0].numbers), bool(np.isnan(rows[0].numbers[0]))
+    budget.spend(budget.VALUES, max(len(rows) * width, sum(len(row.numbers) for row in rows)))
     columns = np.arange(has_ids, width)
     faults = {index: fault for index, row in enumerate(rows) if (fault := _fault(row, columns, width))}
     fields = {"id": [row.text(0) for row in rows]} if has_ids else {}
@@ -115,21 +124,29 @@ def _has_row_names(body: list[Row], n_headings: int) -> bool:
 def _descriptors(titles: list[str], body: list[Row], options: ReadingOptions, notes: list[str]) -> Ints:
     """The columns of numbers that have no other role. A few or many of their cells may hold none."""
     if options.descriptor_columns:
-        return np.array(
-            [titles.index(headings.match(titles, name, "descriptor_columns")) for name in options.descriptor_columns]
-        )
+        index = headings.Index(titles)
+        return np.array([index.columns[index.match(name, "descriptor_columns")] for name in options.descriptor_columns])
     numbers = np.full((len(body), len(titles)), np.nan)
     for values, row in zip(numbers, body, strict=True):
         values[: len(row.numbers)] = row.numbers[: len(titles)]
-    taken, found = headings.with_roles(titles, options), []
+    taken, missing = headings.with_roles(titles, options), np.isnan(numbers)
+    usable = ~missing.all(axis=0)
     for column, (title, values) in enumerate(zip(titles, numbers.T, strict=True)):
         numbers_the_rows = headings.is_counter(title) and (counts_up(values) or "rep" in title.casefold())
-        if title and title not in taken and not numbers_the_rows and np.isfinite(values).any():
-            words = sum(not _NO_VALUE.fullmatch(body[row].text(column)) for row in np.flatnonzero(np.isnan(values)))
-            found += [column] if 2 * words <= len(body) else []
-    if found and (spare := [t for c, t in enumerate(titles) if c and t and t not in taken and c not in set(found)]):
+        usable[column] &= bool(title) and title not in taken and not numbers_the_rows
+    doubtful, words = missing & usable & (2 * missing.sum(axis=0) > len(body)), np.zeros(len(titles), dtype=int)
+    for index in np.flatnonzero(doubtful.any(axis=1)).tolist():
+        columns = np.flatnonzero(doubtful[index]).tolist()
+        words[columns] += [not _NO_VALUE.fullmatch(cell) for cell in body[index].texts(columns)]
+    usable &= 2 * words <= len(body)
+    if usable.any() and (spare := [t for c, t in enumerate(titles) if c and t and t not in taken and not usable[c]]):
         notes.append(f"these columns are no descriptors: {listing(spare, 10)}")
-    return np.array(found, dtype=np.int64)
+    return np.flatnonzero(usable)
+
+
+def _spend_on_fields(fields: int, samples: int) -> None:
+    budget.spend(budget.LINES, _LINES_PER_FIELD * fields)
+    budget.spend(budget.VALUES, budget.TEXT_CELL * fields * samples)
 
 
 def in_columns(rows: list[Row], options: ReadingOptions, decimal: str) -> Table:
@@ -150,13 +167,20 @@ def in_columns(rows: list[Row], options: ReadingOptions, decimal: str) -> Table:
     id_row = _id_row(heads, options)
     width = max(width, len(heads[id_row]) if heads else 0)
 
-    values, faults = np.full((width - 1, len(body)), np.nan), {}
+    budget.spend(budget.ROWS, width)
+    budget.spend(budget.VALUES, width * len(body))
+    _spend_on_fields(len(heads), width)
+    values, faults = np.full((width - 1, len(body)), np.nan), dict[int, str]()
     for index, row in enumerate(body):
         if len(row.numbers) > width or (is_spectrum and np.isnan(row.numbers[0])):
             raise DataError(f"line {row.line}: is not a position and {width - 1} intensities, like those around it")
         values[: len(row.numbers) - 1, index] = row.numbers[1:]
+    gaps = defaultdict(list)  # by line, so that each is split once
     for sample in np.flatnonzero(np.isnan(values).any(axis=1)).tolist():
-        faults[sample] = _fault(body[int(np.isnan(values[sample]).argmax())], np.array([sample + 1]), width)
+        gaps[int(np.isnan(values[sample]).argmax())].append(sample + 1)
+    for index, columns in gaps.items():
+        for place, cell in zip(columns, body[index].texts(columns), strict=True):
+            faults[place - 1] = _cell_fault(body[index], place, cell)
     titles = [cells[0] for cells in heads]
     unit = next(filter(None, map(headings.unit_in, titles)), None)
     if titles and not headings.describes(titles[id_row], options):
@@ -177,15 +201,18 @@ def _is_corner(title: str, options: ReadingOptions) -> bool:
 def _id_row(heads: list[list[str]], options: ReadingOptions) -> int:
     """Of the lines above the data: the one called id, else the one that names the axis and each sample."""
 
+    described = headings.describing([cells[0] for cells in heads], options)
+
     def merit(index: int) -> tuple[bool, ...]:
         title, names = heads[index][0], heads[index][1:]
-        is_free, distinct = not headings.describes(title, options), len(set(names)) == len(names)
+        is_free, distinct = title not in described, len(set(names)) == len(names)
         return headings.usual_role(title) == "id", is_free, distinct, not title or headings.names_axis(title)
 
     return max(range(len(heads)), key=merit, default=0)
 
 
 def _fields(titles: Sequence[str], texts: Sequence[Sequence[str]]) -> dict[str, list[str]]:
+    check_texts("the heading", titles)
     if repeated := [title for title, count in Counter(titles).items() if title and count > 1]:
         raise DataError(f"the heading {repeated[0]!r} appears more than once")
     return {title: list(cells) for title, cells in zip(titles, texts, strict=True) if title}
@@ -197,9 +224,9 @@ def _fault(row: Row, columns: Ints, width: int) -> str:
         return f"line {row.line} has {len(row.numbers)} cells, but there are {width} headings"
     present = columns[columns < len(row.numbers)]
     bad = [*present[np.isnan(row.numbers[present])][:1], *columns[len(present) :][:1]]
-    if not bad:
-        return ""
-    cell = row.text(bad[0])
-    return f"line {row.line}, column {bad[0] + 1}: " + (
-        f"{cell[:30]!r} is not a number" if cell else "the cell is empty"
-    )
+    return _cell_fault(row, bad[0], row.text(bad[0])) if bad else ""
+
+
+def _cell_fault(row: Row, column: int, cell: str) -> str:
+    problem = f"{cell[:30]!r} is not a number" if cell else "the cell is empty"
+    return f"line {row.line}, column {column + 1}: {problem}"

@@ -5,20 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from chemoserve import budget
 from chemoserve.errors import TooLargeError
 from chemoserve.formats.assembly import assemble
 from chemoserve.formats.documents import Document, IonTraces, ReadingOptions, Traces
 from chemoserve.formats.entries import Entry, list_entries
 from chemoserve.helpers import GaveUpError, Helpers
-from chemoserve.limits import check_grid
+from chemoserve.limits import check_grid, check_texts
 from chemosolve.errors import DataError
 from chemosolve.model.reading import Reader
 from chemosolve.samples import Samples, listing
 from chemosolve.spectra.grid import Grid
 from chemosolve.spectra.stack import Stack
 
-READER = "chemoserve.formats.files:read_file"
+READER = "chemoserve.formats.files:read_within"
 _SECONDS, _SECONDS_PER_BYTE = 60.0, 3e-6
+_LINES_PER_FILE = 100  # that take as long to read as the least of files
 
 
 @dataclass(frozen=True)
@@ -56,19 +58,27 @@ class Uploads:
     def _documents(
         self, readers: Helpers, options: ReadingOptions, *, scans: bool, to_train: bool
     ) -> list[tuple[str, Document]]:
-        def read(file: tuple[str, bytes]) -> Document:
+        allowed = budget.current()
+
+        def read(file: tuple[str, bytes]) -> tuple[Document, dict[budget.Allowance, float]]:
+            seconds, copy = (
+                _SECONDS + _SECONDS_PER_BYTE * len(file[1]),
+                budget.Budget(allowed.sent, allowed.spent.copy()),
+            )
             try:
-                document: Document = readers.call(
-                    _SECONDS + _SECONDS_PER_BYTE * len(file[1]), *file, options, self.limit
-                )
-            except GaveUpError as failure:
-                raise DataError(f"{file[0]}: {failure}") from None
-            return document.summed_over_scans() if isinstance(document, Traces) and not scans else document
+                document, spent = readers.call(seconds, copy, *file, options, self.limit, budget=allowed)
+            except (GaveUpError, TooLargeError) as failure:
+                kind = DataError if isinstance(failure, GaveUpError) else TooLargeError
+                raise kind(f"{file[0]}: {str(failure).removeprefix(f'{file[0]}: ')}") from None
+            return document.summed_over_scans() if isinstance(document, Traces) and not scans else document, spent
 
         if options.time_step and not options.ions:
             raise DataError("time_step: goes with `ions`")
+        check_texts("the file name", (name for name, _ in self.files))
+        _charge(f"{len(self.files):,} files", {budget.LINES: _LINES_PER_FILE * len(self.files)})
         documents, room = [], self.limit
-        for (name, _), document in zip(self.files, readers.map(read, self.files), strict=True):
+        for (name, _), (document, spent) in zip(self.files, readers.map(read, self.files), strict=True):
+            _charge(name, spent)
             if to_train and isinstance(document, IonTraces):  # before every file has been expanded
                 check_grid(
                     len(self.files), document.rows.shape, seconds=float(np.ptp(document.times)) / len(document.times)
@@ -78,6 +88,14 @@ class Uploads:
                 raise TooLargeError(f"{name}: with it, the files expand to more than the limit of {self.limit:,} bytes")
             documents.append((name, document))
         return documents
+
+
+def _charge(name: str, spent: dict[budget.Allowance, float]) -> None:
+    try:
+        for allowance, amount in spent.items():
+            budget.spend(allowance, amount)
+    except TooLargeError as error:
+        raise TooLargeError(f"{name}: the upload {error}") from None
 
 
 def _gathered(notes: list[str]) -> list[str]:

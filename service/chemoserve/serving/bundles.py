@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import zipfile
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,15 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from chemoserve import budget
+from chemoserve.compression import unzip
 from chemoserve.errors import TooLargeError
+from chemoserve.limits import check_size
 from chemoserve.store.registry import NewVersion
 from chemoserve.store.store import Store
 from chemosolve.errors import DataError, StoredModelError
 from chemosolve.model.card import Card
-from chemosolve.model.storage import from_plain
+from chemosolve.model.storage import FORMAT, decode, from_plain
 from chemosolve.molecules.description import Describer
 from chemosolve.records import Record
 
@@ -56,35 +60,45 @@ class Bundles:
 
     def take_in(self, name: str, content: bytes, promote: bool | None, actor: str, limit: int) -> int:
         """The model has to repeat its check samples here before it becomes a version."""
-        try:
-            manifest, plain = _unpack(content, limit)
-            from_plain(plain, self.describer)
-        except TooLargeError:
-            raise
-        except StoredModelError as error:
-            raise DataError(f"bundle: {error}") from None
-        except Exception as error:  # whatever a damaged or foreign file makes of the readers
-            raise DataError(
-                f"bundle: is damaged, or was not exported by chemoserve ({type(error).__name__})"
-            ) from error
+        manifest, plain = read(content, limit, self.describer)
         card = manifest.card.model_dump(exclude_none=True)
         card["notes"].append(f"Imported from a bundle of {manifest.exported_as}.")
         new = NewVersion(self.store.artifacts.put("models", plain), manifest.data_digest, card, manifest.libraries)
         return self.store.registry.add_imported(name, new, promote, actor)
 
 
+def read(content: bytes, limit: int, describer: Describer) -> tuple[_Manifest, dict[str, Any]]:
+    try:
+        manifest, plain = _unpack(content, limit)
+        if plain["format"] <= FORMAT:  # a newer one is refused as such below
+            check_size(decode(plain["checks"]), decode(plain["model"]).reader.width)
+        from_plain(plain, describer)
+    except TooLargeError as error:
+        raise TooLargeError(f"bundle: {error}") from None
+    except StoredModelError as error:
+        raise DataError(f"bundle: {error}") from None
+    except Exception as error:  # whatever a damaged or foreign file makes of the readers
+        raise DataError(f"bundle: is damaged, or was not exported by chemoserve ({type(error).__name__})") from error
+    return manifest, plain
+
+
 def _unpack(content: bytes, limit: int) -> tuple[_Manifest, dict[str, Any]]:
-    with zipfile.ZipFile(io.BytesIO(content)) as bundle:
-        if sum(entry.file_size for entry in bundle.infolist()) > limit:
-            raise TooLargeError(f"the bundle expands to more than the limit of {limit:,} bytes")
-        unread = set(bundle.namelist())
+    members = unzip(content, limit)
+    manifest, model = members[_MANIFEST], members[_MODEL]
+    budget.check(budget.ITEMS, budget.json_items(manifest) + budget.json_items(model))
 
-        def get_array(members: dict[str, Any]) -> Any:
-            if _ARRAY not in members:
-                return members
-            unread.remove(members[_ARRAY])  # each once, or a small file could fill the memory
-            return np.load(io.BytesIO(bundle.read(members[_ARRAY])), allow_pickle=False)
+    def get_array(fields: dict[str, Any]) -> Any:
+        # Each is read once, or a small file could fill the memory.
+        return _array(members.pop(fields[_ARRAY])) if _ARRAY in fields else fields
 
-        return _Manifest.model_validate_json(bundle.read(_MANIFEST)), json.loads(
-            bundle.read(_MODEL), object_hook=get_array
-        )
+    return _Manifest.model_validate_json(manifest), json.loads(model, object_hook=get_array)
+
+
+def _array(content: bytes) -> Any:
+    """NumPy sets aside what the header declares before it reads."""
+    file = io.BytesIO(content)
+    np.lib.format.read_magic(file)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    if math.prod(shape) * max(dtype.itemsize, 1) > len(content):
+        raise ValueError("an array is shorter than it declares")
+    return np.load(io.BytesIO(content), allow_pickle=False)

@@ -8,9 +8,10 @@ from typing import TypeVar
 
 import anyio.to_thread
 
-from chemoserve.limits import check_size
+from chemoserve.limits import check_reply, check_size
 from chemoserve.serving.catalogue import Catalogue, Served
-from chemosolve.model.fitted import Prediction
+from chemosolve.model.fitted import Model, Prediction
+from chemosolve.model.verdicts import ClassRule
 from chemosolve.molecules.description import Describer, described
 from chemosolve.samples import Samples
 
@@ -18,6 +19,9 @@ Answer = TypeVar("Answer")
 
 _INLINE_BYTES = 500_000  # of a request body: under a millisecond of work
 _INLINE_VALUES = 250_000
+_INLINE_REPLY = 20_000  # values
+_OF_ANY_RESULT, _OF_A_TARGET, _OF_AN_EXPLANATION = 5, 4, 25  # values
+_CHARACTERS_PER_VALUE = 100  # of a name that is repeated in each result
 
 
 class _NotSmallError(Exception):
@@ -38,6 +42,10 @@ class Predictor:
         return await anyio.to_thread.run_sync(work, served)
 
     def predict(self, served: Served, samples: Samples, *, project: bool = False, explain: bool = False) -> Prediction:
+        results, each = len(samples) + len(set(samples.replicates or ())), _values_each(served.model, project, explain)
+        check_reply(results, each)
+        if results * each > _INLINE_REPLY and current_thread() is main_thread():
+            raise _NotSmallError
         return served.model.predict(self.prepare(served, samples), project=project, explain=explain)
 
     def prepare(self, served: Served, samples: Samples) -> Samples:
@@ -46,3 +54,11 @@ class Predictor:
         if len(samples) * width > _INLINE_VALUES and current_thread() is main_thread():
             raise _NotSmallError
         return described(samples, self.describer) if samples.kind == served.model.reader.kind else samples
+
+
+def _values_each(model: Model, project: bool, explain: bool) -> int:
+    """The size of one result."""
+    names, each = (model.rule.classes, 1) if isinstance(model.rule, ClassRule) else (model.rule.names, _OF_A_TARGET)
+    own = each * (len(names) + sum(map(len, names)) // _CHARACTERS_PER_VALUE)
+    coordinates = len(model.projection.coef) if project and model.projection is not None else 0
+    return _OF_ANY_RESULT + own + coordinates + _OF_AN_EXPLANATION * explain

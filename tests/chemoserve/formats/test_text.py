@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.random import default_rng
 
+from chemoserve.compression import expand
 from chemoserve.errors import TooLargeError
-from chemoserve.formats.text import expand
 from chemosolve.errors import DataError
 
 
