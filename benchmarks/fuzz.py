@@ -105,7 +105,7 @@ def json_case():
     from chemoserve.formats import json
 
     return lambda content: EvaluationRequest.model_validate(json.decode(content)).samples().digest(), [
-        b'{"spectra": [[1, 2.5e3], [NaN, null], [3]], "axis": [1, 2], "ids": ["a", "\\u00e9", "]"], "labels": [1, "x", 2]}',
+        b'{"spectra": [[1, 2.5e3], [NaN, null], [3]], "axis": [1, 2],"ids":["a","\\u00e9","]"],"labels":[1,"x",2]}',
         b'{"descriptors":[[1,2],[3,99999999999999999999]],"names":["a","b"],"values":[[1],[2]],"target_names":["y"]}',
         b'{"smiles":["CC",null],"replicates":[1,1],"groups":["a","b"],"explain":true}',
         b'{"spectra":[[1,2,3,4]],"shape":[2,2],"trace_axis":[1,2],"trace_unit":"m/z"}',
@@ -124,7 +124,7 @@ def tensors_case():
         text, _, rest = content.partition(b"\n")
         text, binary = tensors.split(text + rest, str(len(text)))
         if isinstance(decoded := json.decode(text), dict) and "inputs" in decoded:
-            reader = SimpleNamespace(kind="smiles" if b"smiles" in text else "spectra", layout=None)
+            reader = SimpleNamespace(kind="smiles" if b"smiles" in text else "spectra", layout=None, width=2)
             InferenceRequest.model_validate(decoded).samples(reader, binary).digest()
         else:
             PredictionRequest.model_validate(decoded, context={"binary": binary}).samples().digest()

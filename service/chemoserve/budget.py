@@ -28,7 +28,7 @@ VALUES = Allowance("values", 10_000_000)
 ON_AXIS = Allowance("values on a common axis", 25_000_000)
 STRUCTURES = Allowance("structures", 40_000)
 REPLY = Allowance("values in its results", 3_000_000)
-SECONDS = Allowance("seconds of reading", 3.5)  # of processor time, so that a busy machine refuses no more
+SECONDS = Allowance("seconds of reading", 3)  # of processor time, so that a busy machine refuses no more
 MEMORY = Allowance("bytes of memory", 800_000_000)
 
 TEXT_CELL = 4  # values that a cell counts as if it is kept as text

@@ -135,9 +135,9 @@ def _descriptors(titles: list[str], body: list[Row], options: ReadingOptions, no
         numbers_the_rows = headings.is_counter(title) and (counts_up(values) or "rep" in title.casefold())
         usable[column] &= bool(title) and title not in taken and not numbers_the_rows
     doubtful, words = missing & usable & (2 * missing.sum(axis=0) > len(body)), np.zeros(len(titles), dtype=int)
-    for index in np.flatnonzero(doubtful.any(axis=1)).tolist():
-        columns = np.flatnonzero(doubtful[index]).tolist()
-        words[columns] += [not _NO_VALUE.fullmatch(cell) for cell in body[index].texts(columns)]
+    for sample in np.flatnonzero(doubtful.any(axis=1)).tolist():
+        columns = np.flatnonzero(doubtful[sample]).tolist()
+        words[columns] += [not _NO_VALUE.fullmatch(cell) for cell in body[sample].texts(columns)]
     usable &= 2 * words <= len(body)
     if usable.any() and (spare := [t for c, t in enumerate(titles) if c and t and t not in taken and not usable[c]]):
         notes.append(f"these columns are no descriptors: {listing(spare, 10)}")

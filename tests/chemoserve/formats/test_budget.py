@@ -16,7 +16,9 @@ from chemoserve import budget, limits
 from chemoserve.client import payloads
 from chemoserve.errors import TooLargeError
 from chemoserve.formats import json
+from chemoserve.formats.assembly import assemble
 from chemoserve.formats.documents import ReadingOptions
+from chemoserve.formats.entries import Entry
 from chemoserve.formats.files import read_file
 from chemoserve.formats.sheets import from_text
 from chemoserve.helpers import Helpers
@@ -92,6 +94,12 @@ def test_quoted_cells_are_read_as_the_csv_module_wrote_them(cells):
     rows = [[*cells, "1", "2"], *[["a", "1", "2", "3", "4"]] * 20]
     csv.writer(text := io.StringIO()).writerows(rows)
     assert [row.all_texts() for row in from_text(text.getvalue(), ReadingOptions()).rows] == rows
+
+
+@pytest.mark.parametrize("axis", [[1, np.nan, 3], [-1e308, 0, 1e308], []])
+def test_an_axis_that_spans_no_range_is_refused(axis):
+    with pytest.raises(DataError, match=r"^f: (a value of its axis|holds no spectrum)"):
+        assemble([Entry("f", "f", "spectra", np.ones(len(axis)), np.array(axis))], None, None, labelled=False)
 
 
 def test_an_array_of_a_bundle_cannot_declare_more_than_it_holds():
