@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import kstest
 
 from benchmarks.timing import header, row
-from chemosolve.samples import Samples
+from chemosolve.data.samples import Samples
 from chemosolve.training.options import Options
 from chemosolve.training.train import train
 

@@ -119,12 +119,13 @@ def tensors_case():
     from chemoserve.api.inference_schemas import InferenceRequest
     from chemoserve.api.schemas import PredictionRequest
     from chemoserve.formats import json, tensors
+    from chemosolve.data.descriptors import Descriptors
 
     def target(content):
         text, _, rest = content.partition(b"\n")
         text, binary = tensors.split(text + rest, str(len(text)))
         if isinstance(decoded := json.decode(text), dict) and "inputs" in decoded:
-            reader = SimpleNamespace(kind="smiles" if b"smiles" in text else "spectra", layout=None, width=2)
+            reader = SimpleNamespace(kind="smiles") if b"smiles" in text else Descriptors(2, None)
             InferenceRequest.model_validate(decoded).samples(reader, binary).digest()
         else:
             PredictionRequest.model_validate(decoded, context={"binary": binary}).samples().digest()
@@ -149,7 +150,7 @@ def bundles_case():
     """The members, one after another, since a changed zip would rarely get past its checksums; or else a zip."""
     from benchmarks.expansion import zipped
     from chemoserve.serving import bundles
-    from chemosolve.molecules.description import in_this_process
+    from chemosolve.molecules.describing import in_this_process
 
     whole, mark = exported_bundle(), b"\n--member--\n"
     with zipfile.ZipFile(io.BytesIO(whole)) as archive:
@@ -210,7 +211,7 @@ def fuzz(name, seconds, folder):
     import atheris
 
     warnings.simplefilter("ignore", RuntimeWarning)  # NumPy's, on numbers that the model refuses later
-    with atheris.instrument_imports(include=["chemoserve", "chemosolve.model", "chemosolve.samples"]):
+    with atheris.instrument_imports(include=["chemoserve", "chemosolve.model", "chemosolve.data.samples"]):
         target, seeds = CASES[name]()
     (corpus := folder / "corpus").mkdir()
     for number, seed in enumerate(seeds):

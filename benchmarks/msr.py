@@ -11,8 +11,8 @@ from benchmarks.datasets import load_descriptors
 from benchmarks.peers import distance_correlation, msr_dense_bfgs
 from benchmarks.timing import best_time, header, peak_megabytes, row
 from chemosolve import MSR, MSRClassifier
+from chemosolve.data.targets import Targets
 from chemosolve.msr.objective import PairSums, by_pairs, by_sweep, correlation
-from chemosolve.targets import Targets
 
 
 def descriptors():

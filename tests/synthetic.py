@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chemosolve.samples import Samples
+from chemosolve.data.samples import Samples
 from chemosolve.training.options import Options
 from chemosolve.training.train import train
 
@@ -32,7 +32,7 @@ def fit(X, method="fllr", options=None, kind="spectra", **fields):
 
 
 def predict(trained, X, **fields):
-    return trained.model.predict(Samples(trained.model.reader.kind, X, **fields)).results
+    return trained.model.predict(Samples(trained.model.layout.kind, X, **fields)).results
 
 
 def quick_job(model="quick", seed=0, **more):

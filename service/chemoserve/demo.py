@@ -13,8 +13,8 @@ from chemoserve.errors import ServiceError
 from chemoserve.service import Service
 from chemoserve.store.jobs import Job
 from chemoserve.training.submission import Submission
-from chemosolve.model.card import Method
-from chemosolve.samples import Samples
+from chemosolve.data.samples import Samples
+from chemosolve.model.card import MethodName
 from chemosolve.training.options import Options
 
 _HELD_BACK = [0, 20, 40]  # one coffee of each origin, for the example request
@@ -55,7 +55,7 @@ def run(service: Service, url: str) -> None:
             print(f"\nDemo: the job for {job.model} {job.status}: {job.error}", flush=True)
 
 
-def _job(service: Service, model: str, method: Method, load: Callable[[], Samples]) -> Job:
+def _job(service: Service, model: str, method: MethodName, load: Callable[[], Samples]) -> Job:
     """The model's newest job that has not come to nothing, or else a new one."""
     for job in service.store.jobs.list(model, None, None, limit=100):
         if job.status not in ("failed", "cancelled"):

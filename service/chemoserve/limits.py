@@ -6,9 +6,9 @@ from itertools import count
 
 from chemoserve import budget
 from chemoserve.errors import TooLargeError
+from chemosolve.data.samples import Samples
 from chemosolve.errors import DataError
 from chemosolve.model.card import Fusion
-from chemosolve.samples import Samples
 from chemosolve.training.options import Options
 
 MAX_ROWS = 2_000_000

@@ -1,14 +1,14 @@
 """What every fit here comes down to when it is used: an affine map."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from chemosolve.arrays import Floats
+from chemosolve.stored import stored
 
 
-@dataclass(frozen=True)
+@stored("affine")
 class Affine:
     coef: Floats  # (outputs, inputs)
     intercept: Floats  # (outputs,)
@@ -16,6 +16,9 @@ class Affine:
     def __call__(self, X: Any) -> Floats:
         """Rows of inputs, dense or sparse, to rows of outputs."""
         return np.asarray(X @ like(self.coef, X).T + self.intercept)
+
+    def __add__(self, other: "Affine") -> "Affine":
+        return Affine(self.coef + other.coef, self.intercept + other.intercept)
 
     def scaled(self, factor: float) -> "Affine":
         return Affine(self.coef * factor, self.intercept * factor)

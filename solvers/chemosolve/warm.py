@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from chemosolve.data.targets import Targets
 from chemosolve.fllr.bregman import SplitBregman
 from chemosolve.fllr.design import make_design
 from chemosolve.fllr.loss import Labels
@@ -9,8 +10,7 @@ from chemosolve.fllr.solver import Solver
 from chemosolve.fllr.surface import make_surface
 from chemosolve.msr.solver import solve
 from chemosolve.msr.spaces import space_of
-from chemosolve.spectra.steps import Savgol
-from chemosolve.targets import Targets
+from chemosolve.preprocessing.savgol import Savgol
 
 
 def warm_up() -> None:

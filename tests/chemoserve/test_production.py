@@ -20,7 +20,7 @@ from chemoserve.settings import Settings
 from chemoserve.store.database import Database
 from chemoserve.store.tables import metadata
 from chemoserve.training.queue import prepare_database
-from chemosolve.samples import Samples
+from chemosolve.data.samples import Samples
 from tests.synthetic import quick_job, slow_job
 
 ROWS = quick_job()["data"]["spectra"]

@@ -1,3 +1,5 @@
+import hashlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,11 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import chemosolve
 from chemosolve import MSR, FusedLassoLogistic, FusedLassoLogisticCV, MSRClassifier
+from chemosolve.data.samples import Samples
+from chemosolve.training.training_set import TrainingSet
+from chemosolve.validation.folds import assign_folds
+from chemosolve.validation.nested import inner_splits
+from tests.synthetic import AXIS, fit, origins, predict
 
 ESTIMATORS = [FusedLassoLogistic(), FusedLassoLogisticCV(), MSR(), MSRClassifier()]
 y = np.arange(60) % 3
@@ -78,3 +85,16 @@ def test_grid_search_over_a_pipeline_of_data_frames(estimator, grid):
 def test_bad_input_is_a_value_error_that_names_the_cause(estimator, arguments, cause):
     with pytest.raises(ValueError, match=cause):
         estimator.fit(*arguments)
+
+
+def test_an_estimator_reproduces_a_served_model():
+    X, labels = origins(24, axis=AXIS[::5])
+    X += np.random.default_rng(0).normal(0, 0.15, X.shape)
+    served = fit(X, options={"preprocessing": []}, labels=labels)
+    known = TrainingSet.of(Samples("spectra", X, labels=labels), range(24), [hashlib.sha256(row).digest() for row in X])
+    splits = inner_splits(assign_folds(known.targets.strata, known.groups, 8, seed=0), np.arange(24))
+    estimator = FusedLassoLogisticCV(smoothing=0.15, calibrate=True, cv=list(splits.values()))
+    estimator.fit(X[known.rows], np.array(labels)[known.rows])
+    assert (estimator.alpha_, estimator.sharpening_) == (served.card.options.alpha, served.card.sharpening)
+    probabilities = [list(result.probabilities.values()) for result in predict(served, X)]
+    np.testing.assert_allclose(estimator.predict_proba(X), probabilities, atol=1e-3)

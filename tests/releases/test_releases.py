@@ -18,6 +18,11 @@ def approximately(value):
     return pytest.approx(value, rel=1e-5, abs=1e-8) if isinstance(value, float) else value
 
 
+def as_then(results, expected):
+    """Without the fields that later releases added."""
+    return [{name: result[name] for name in then} for result, then in zip(results, expected, strict=True)]
+
+
 @pytest.mark.parametrize("archive", sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)
 def test_a_releases_data_folder_opens_and_answers_the_same(archive, tmp_path):
     with tarfile.open(archive) as folder:
@@ -27,12 +32,14 @@ def test_a_releases_data_folder_opens_and_answers_the_same(archive, tmp_path):
         assert [entry["model"] for entry in client.predictions("kept")] == ["smiles"]
         for name, body in expected["asked"].items():
             reply = server.post(f"/v1/models/{name}/predict", body, X_API_Key=expected["key"])
-            assert reply.json()["results"] == approximately(expected["answers"][name])
+            assert as_then(reply.json()["results"], expected["answers"][name]) == approximately(
+                expected["answers"][name]
+            )
             assert b"Applicability domain" in client.report(name)
         client.import_bundle("imported", (data / "bundle.zip").read_bytes())
-        assert server.ask("imported", **expected["asked"]["spectra"])["results"] == approximately(
-            expected["answers"]["spectra"]
-        )
+        assert as_then(
+            server.ask("imported", **expected["asked"]["spectra"])["results"], expected["answers"]["spectra"]
+        ) == approximately(expected["answers"]["spectra"])
         assert server.finish(expected["waiting"])["status"] == "succeeded"
         assert client.refit("table").version == 2
         assert chain.verify(client.audit(), known=expected["audit"])[0] > 7

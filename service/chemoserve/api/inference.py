@@ -18,7 +18,7 @@ from chemoserve.serving import outputs
 from chemoserve.serving.catalogue import Served
 from chemoserve.store.prediction_log import input_digest
 from chemosolve.errors import DataError
-from chemosolve.model.results import Result
+from chemosolve.model.predictions import Predictions
 
 Name = Annotated[str, Path(examples=[MODEL])]
 Version = Annotated[str, Path(description="A number, `latest` or an alias.", examples=["1"])]
@@ -38,10 +38,10 @@ def add_routes(route: Routes, service: Service, record: Recorder) -> None:
         def work(served: Served) -> Response:
             text, binary = tensors.split(body, bodies.header(request, tensors.HEADER))
             asked = InferenceRequest.model_validate(json.decode(text))
-            samples, wanted = asked.samples(served.model.reader, binary), asked.wanted(outputs.offered(served.model))
+            samples, wanted = asked.samples(served.model.layout, binary), asked.wanted(outputs.offered(served.model))
             found = service.predictor.predict(served, samples, project="coordinates" in wanted)
             record(request, served.version, input_digest(samples), found)
-            return _reply(served, asked, request.scope["request_id"], wanted, found.results)
+            return _reply(served, asked, request.scope["request_id"], wanted, found)
 
         return await service.predictor.answer(ref, len(body), work)
 
@@ -88,11 +88,11 @@ def add_routes(route: Routes, service: Service, record: Recorder) -> None:
         return {"ready": True}
 
 
-def _reply(served: Served, asked: InferenceRequest, request_id: str, wanted: Wanted, results: list[Result]) -> Response:
+def _reply(served: Served, asked: InferenceRequest, request_id: str, wanted: Wanted, found: Predictions) -> Response:
     described: list[dict[str, Any]] = []
-    binary = []
+    binary, contents = [], outputs.contents(found)
     for name, (layout, in_binary) in wanted.items():
-        shape, items = outputs.content(name, layout, served.model, results)
+        shape, items = contents[name]
         output: dict[str, Any] = {"name": name, "datatype": layout[0], "shape": shape}
         described.append(output)
         if in_binary:
@@ -100,7 +100,7 @@ def _reply(served: Served, asked: InferenceRequest, request_id: str, wanted: Wan
             output["parameters"] = {"binary_data_size": len(binary[-1])}
         else:
             output["data"] = items
-    version, confidence = served.version, served.model.rule.confidence
+    version, confidence = served.version, served.model.decision.confidence
     text = bodies.encode(
         {
             "model_name": version.name,

@@ -11,15 +11,14 @@ from chemoserve.formats import tensors
 from chemoserve.limits import MAX_VALUES
 from chemoserve.serving import outputs
 from chemoserve.serving.catalogue import Served
-from chemoserve.serving.outputs import Layout
+from chemoserve.serving.outputs import TensorType
+from chemosolve.data.layout import Columns, Layout
+from chemosolve.data.samples import Samples, listing
 from chemosolve.errors import DataError
-from chemosolve.model.reading import Reader
-from chemosolve.records import Record
-from chemosolve.samples import Samples, listing
-from chemosolve.spectra.stack import Stack
+from chemosolve.schema import Record
 
 Data = Annotated[Any, WithJsonSchema({"type": "array", "items": {}})]
-Wanted = dict[str, tuple[Layout, bool]]  # by name, and whether in binary
+Wanted = dict[str, tuple[TensorType, bool]]  # by name, and whether in binary
 _BESIDE_SAMPLES = ("axis", "names", "ids")
 
 
@@ -68,7 +67,7 @@ class InferenceRequest(Record):
     outputs: list[RequestedOutput] | None = None
     """By default all but `coordinates`."""
 
-    def samples(self, reader: Reader, binary: memoryview) -> Samples:
+    def samples(self, layout: Layout, binary: memoryview) -> Samples:
         given: dict[str, Any] = {}
         for tensor in self.inputs:
             content, size = tensor.data, (tensor.parameters or _NONE).binary_data_size
@@ -79,24 +78,24 @@ class InferenceRequest(Record):
                 if len(content) < size:
                     raise DataError(f"{tensor.name}: its binary_data_size is {size}, but {len(content)} bytes are left")
             if (field := tensor.name if tensor.name in _BESIDE_SAMPLES else "rows") in given:
-                raise DataError(f"{tensor.name}: the inputs are one of {reader.kind}, and any of axis, names and ids")
-            given[field] = _read(tensor, reader.kind if field == "rows" else field, content)
+                raise DataError(f"{tensor.name}: the inputs are one of {layout.kind}, and any of axis, names and ids")
+            given[field] = _read(tensor, layout.kind if field == "rows" else field, content)
         if binary:
             raise DataError(f"body: {len(binary)} bytes follow those of the last tensor")
         if "rows" not in given:
-            raise DataError(f"inputs: the {reader.kind} are missing")
-        if reader.kind != "smiles":
-            shape, expected = list(given["rows"].shape[1:]), _sample_shape(reader)
+            raise DataError(f"inputs: the {layout.kind} are missing")
+        if layout.kind != "smiles":
+            shape, expected = list(given["rows"].shape[1:]), _sample_shape(layout)
             expected[-1] = len(given.get("axis", given.get("names", range(expected[-1]))))
             if shape not in (expected, [math.prod(expected)]):
-                raise DataError(f"{reader.kind}: each sample has the shape {shape}, but {expected} is expected")
+                raise DataError(f"{layout.kind}: each sample has the shape {shape}, but {expected} is expected")
             given["rows"] = given["rows"].reshape(-1, math.prod(shape))  # traces end to end, as the model takes them
-        return Samples(reader.kind, axis_unit=(self.parameters or _NONE).axis_unit, **given)
+        return Samples(layout.kind, axis_unit=(self.parameters or _NONE).axis_unit, **given)
 
-    def wanted(self, offered: dict[str, Layout]) -> Wanted:
+    def wanted(self, offered: dict[str, TensorType]) -> Wanted:
         in_binary = (self.parameters or _NONE).binary_data_output
         if not self.outputs:
-            return {name: (layout, in_binary) for name, layout in offered.items() if name != "coordinates"}
+            return {name: (own, in_binary) for name, own in offered.items() if name != "coordinates"}
         wanted = {}
         for output in self.outputs:
             if output.name not in offered:
@@ -106,9 +105,8 @@ class InferenceRequest(Record):
         return wanted
 
 
-def _sample_shape(reader: Reader) -> list[int]:
-    layout = getattr(reader, "layout", None)
-    return [len(layout.traces), layout.grid.width] if isinstance(layout, Stack) else [reader.width]
+def _sample_shape(layout: Layout) -> list[int]:
+    return list(layout.posted_shape) if isinstance(layout, Columns) else []
 
 
 def _read(tensor: InferenceTensor, field: str, content: Any) -> Any:
@@ -163,14 +161,14 @@ class ModelMetadata:
 
 
 def describe(served: Served, versions: list[int]) -> ModelMetadata:
-    def listed(layouts: dict[str, Layout]) -> list[TensorMetadata]:
+    def listed(layouts: dict[str, TensorType]) -> list[TensorMetadata]:
         return [
             TensorMetadata(name=name, datatype=datatype, shape=shape) for name, (datatype, shape) in layouts.items()
         ]
 
-    reader = served.model.reader
-    inputs: dict[str, Layout] = {
-        reader.kind: ("BYTES", [-1]) if reader.kind == "smiles" else ("FP64", [-1, *_sample_shape(reader)])
+    layout = served.model.layout
+    inputs: dict[str, TensorType] = {
+        layout.kind: ("BYTES", [-1]) if layout.kind == "smiles" else ("FP64", [-1, *_sample_shape(layout)])
     }
     name, offered = served.version.name, outputs.offered(served.model)
     return ModelMetadata(name, list(map(str, versions)), "chemoserve", listed(inputs), listed(offered))

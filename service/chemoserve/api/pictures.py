@@ -18,9 +18,9 @@ from chemoserve.service import Service
 from chemoserve.serving.catalogue import Served
 from chemoserve.store.prediction_log import input_digest
 from chemoserve.web.plot import Plot
+from chemosolve.data.samples import Samples
 from chemosolve.errors import DataError
 from chemosolve.model.results import Result
-from chemosolve.samples import Samples
 
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox allow-modals"
 

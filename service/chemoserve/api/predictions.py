@@ -16,8 +16,8 @@ from chemoserve.formats.export import to_csv
 from chemoserve.service import Service
 from chemoserve.serving.catalogue import Served
 from chemoserve.store.prediction_log import input_digest
+from chemosolve.data.samples import Samples
 from chemosolve.model import evaluation
-from chemosolve.samples import Samples
 
 
 class Received(NamedTuple):
@@ -34,7 +34,7 @@ async def receive(request: Request, service: Service, evaluating: bool = False) 
         form, uploads = await read_form(request, PredictionForm, limit)
 
         def from_files(served: Served) -> tuple[Samples, bool, list[str]]:
-            samples, notes = uploads.samples(service.file_readers, labelled=evaluating, reader=served.model.reader)
+            samples, notes = uploads.samples(service.file_readers, labelled=evaluating, layout=served.model.layout)
             return samples, form.explain, notes
 
         return Received(math.inf, uploads.files, from_files)
@@ -52,20 +52,22 @@ def add_routes(route: Routes, service: Service, record: Recorder) -> None:
         size, files, decode = await receive(request, service, evaluating)
 
         def work(served: Served) -> Response:
-            (samples, explain, notes), version, rule = decode(served), served.version, served.model.rule
+            (samples, explain, notes), version = decode(served), served.version
             found = service.predictor.predict(served, samples, project=project, explain=explain)
-            validation = evaluation.evaluate(rule, found.results, samples) if evaluating else None
+            validation = evaluation.evaluate(found, samples) if evaluating else None
             record(request, version, input_digest(files or samples), found)
             source: dict[str, Any] = {
                 "model": version.name,
                 "version": version.version,
                 "model_digest": version.model_digest,
                 "request_id": request.scope["request_id"],
-                "confidence": rule.confidence,
+                "confidence": found.decision.confidence,
             }
             if (bodies.header(request, "accept") or "").startswith("text/csv"):
-                return Response(to_csv(rule, found.results, found.samples, source), media_type="text/csv")
-            reply = PredictionReply(**source, results=found.results, samples=found.samples, notes=notes)
+                return Response(to_csv(found, source), media_type="text/csv")
+            reply = PredictionReply(
+                **source, results=found.results, samples=found.joint.results if found.joint else None, notes=notes
+            )
             if validation is not None:
                 reply = EvaluationReply(**vars(reply), validation=validation)
             return bodies.reply(reply)

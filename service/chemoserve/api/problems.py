@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 
 from chemoserve import errors
 from chemosolve.errors import DataError
-from chemosolve.records import Record
+from chemosolve.schema import Record
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_LISTED = 5

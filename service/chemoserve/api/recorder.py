@@ -8,7 +8,7 @@ from chemoserve.api.metrics import Metrics
 from chemoserve.store.prediction_log import Occasion, PredictionLog
 from chemoserve.store.registry import Version
 from chemoserve.store.tables import now
-from chemosolve.model.fitted import Prediction
+from chemosolve.model.predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -16,10 +16,10 @@ class Recorder:
     log: PredictionLog
     metrics: Metrics
 
-    def __call__(self, request: Request, version: Version, input_digest: str, found: Prediction) -> None:
+    def __call__(self, request: Request, version: Version, input_digest: str, found: Predictions) -> None:
         scope, identity = request.scope, (version.name, version.version, version.model_digest)
         occasion = Occasion(now(), scope["caller"].name, scope["request_id"], *identity, input_digest)
-        self.log.add(occasion, found.results + (found.samples or []))
+        self.log.add(occasion, found.results + (found.joint.results if found.joint else []))
         statuses = [result.status for result in found.results]
         for status in set(statuses):
             self.metrics.results(version.name, status).inc(statuses.count(status))

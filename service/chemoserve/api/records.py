@@ -15,7 +15,7 @@ from chemoserve.service import Service
 from chemoserve.store.audit import AuditEntry
 from chemoserve.store.keys import Key, Role
 from chemoserve.store.prediction_log import LoggedResult
-from chemosolve.records import Record
+from chemosolve.schema import Record
 
 SampleId = Annotated[str | None, Query(description="The id or, for one too long to send, `sha256:` and its digest.")]
 RequestId = Annotated[str | None, Query(max_length=500)]

@@ -14,12 +14,12 @@ from chemoserve.limits import LONGEST_TEXT as LONGEST_TEXT
 from chemoserve.limits import MAX_VALUES
 from chemoserve.store.jobs import Job
 from chemoserve.store.registry import ModelSummary
+from chemosolve.data.samples import LARGEST_VALUE, Samples
 from chemosolve.errors import DataError
-from chemosolve.model.card import Card, Method
+from chemosolve.model.card import Card, MethodName
 from chemosolve.model.evaluation import Scores
 from chemosolve.model.results import Result
-from chemosolve.records import Record
-from chemosolve.samples import LARGEST_VALUE, Samples
+from chemosolve.schema import Record
 from chemosolve.training.options import Options
 
 SLUG = r"^[a-z0-9][a-z0-9_-]{0,63}$"
@@ -169,7 +169,7 @@ class EvaluationRequest(Labelled):
 
 class JobRequest(Record):
     model: Slug
-    method: Method
+    method: MethodName
     data: Labelled
     options: Options = Field(default_factory=Options)
     promote: bool | None = None

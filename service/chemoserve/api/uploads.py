@@ -22,9 +22,9 @@ from chemoserve.formats.entries import Entry
 from chemoserve.formats.uploads import Uploads
 from chemoserve.service import Service
 from chemoserve.web.plot import Plot
+from chemosolve.data.samples import Kind
 from chemosolve.errors import DataError
-from chemosolve.model.card import Method
-from chemosolve.samples import Kind
+from chemosolve.model.card import MethodName
 from chemosolve.training.options import Options
 
 MAX_FILES = 20_000
@@ -43,7 +43,7 @@ class PredictionForm(ReadingOptions):
 
 class JobForm(ReadingOptions):
     model: Slug
-    method: Method | None = None
+    method: MethodName | None = None
     """By default fllr for spectra with labels, and msr for everything else."""
     options: Json[Options] = Field(default_factory=Options)
     """As JSON."""

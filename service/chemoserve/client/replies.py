@@ -41,6 +41,7 @@ class Result(_Reply):
     estimate: str | float | dict[str, float] | None = None
     probabilities: dict[str, float] | None = None
     interval: list[float] | dict[str, list[float]] | None = None
+    distance: float | None = None
     notes: list[str] = field(default_factory=list)
     error: str | None = None
     smiles: str | None = None

@@ -11,11 +11,11 @@ from chemoserve.formats.headings import Index
 from chemoserve.formats.ions import MOST_BEYOND_RANGE, on_masses
 from chemoserve.limits import MAX_COLUMNS, MAX_VALUES, check_grid, check_on_axis
 from chemosolve.arrays import Floats
+from chemosolve.data.grid import Grid
+from chemosolve.data.samples import LARGEST_VALUE, Samples, listing
+from chemosolve.data.stack import MASS_UNIT, Stack
+from chemosolve.data.units import convert
 from chemosolve.errors import DataError
-from chemosolve.samples import LARGEST_VALUE, Samples, listing
-from chemosolve.spectra.grid import Grid
-from chemosolve.spectra.stack import MASS_UNIT, Stack
-from chemosolve.spectra.units import convert
 
 _LEAST_OVERLAP = 0.8  # of the usual range; a shorter trace is at fault, rather than shortening all the others
 

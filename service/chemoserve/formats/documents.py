@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from chemosolve.arrays import Floats
+from chemosolve.data.samples import Kind
 from chemosolve.errors import DataError
-from chemosolve.records import Record
-from chemosolve.samples import Kind
+from chemosolve.schema import Record
 
 
 def _describe_files(schema: dict[str, Any]) -> None:

@@ -13,8 +13,8 @@ from chemoserve.formats.documents import Document, IonTraces, ReadingOptions, Ta
 from chemoserve.formats.sheets import to_numbers
 from chemoserve.limits import check_texts
 from chemosolve.arrays import Floats
+from chemosolve.data.samples import Kind, listing
 from chemosolve.errors import DataError
-from chemosolve.samples import Kind, listing
 
 _EXTENSION = re.compile(r"(\.[a-z][a-z0-9]{0,4}|\.\d{1,2})?(\.gz)?$")
 

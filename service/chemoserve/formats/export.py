@@ -3,46 +3,46 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from chemosolve.model.results import ClassResult, Result
-from chemosolve.model.verdicts import ClassRule, Rule
-from chemosolve.validation.metrics import of_target
+import numpy as np
+
+from chemosolve.model.predictions import Predictions
 
 _FORMULA = re.compile(r"\s*[=+@\-\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+_LAST = ("distance", "conforms")  # after the source, for importers that count columns
 
 
-def to_csv(rule: Rule, results: Sequence[Result], samples: Sequence[Result] | None, source: Mapping[str, Any]) -> bytes:
+def to_csv(found: Predictions, source: Mapping[str, Any]) -> bytes:
     """One line per row, then one per sample of replicates. `source` is repeated on each, so any can be traced."""
-    lines = [_cells(rule, result) | ({} if samples is None else {"level": "row"}) for result in results]
-    lines += [_cells(rule, result) | {"level": "sample"} for result in samples or ()]
-    names = [*dict.fromkeys(name for line in lines for name in line), *source]
+    levels = {"row": found} if found.joint is None else {"row": found, "sample": found.joint}
+    tables = [
+        _columns(own, source if found.joint is None else {"level": level, **source}) for level, own in levels.items()
+    ]
     out = io.StringIO()
     # Text is quoted and numbers are not, so that an importer can keep 007 as it is.
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(_harmless, names))
-    writer.writerows([_harmless(line.get(name, source.get(name))) for name in names] for line in lines)
+    writer.writerow(map(_harmless, tables[0]))
+    for table in tables:
+        writer.writerows(zip(*(_cells(table.get(name, [None] * len(table["id"]))) for name in tables[0]), strict=True))
     return out.getvalue().encode("utf-8-sig")  # without the mark, Excel assumes a Windows code page
 
 
-def _cells(rule: Rule, result: Result) -> dict[str, Any]:
-    cells: dict[str, Any] = {"id": result.id, "status": result.status}
-    if isinstance(result, ClassResult):
-        assert isinstance(rule, ClassRule)
-        cells |= {"label": result.label, "estimate": result.estimate}
-        cells |= {f"probability {label}": (result.probabilities or {}).get(label) for label in sorted(rule.classes)}
-    else:
-        assert not isinstance(rule, ClassRule)
-        for name in rule.names:
-            own = [of_target(part, name) for part in (result.value, result.estimate, result.interval)]
-            suffix = f" {name}" if len(rule.names) > 1 else ""
-            titles = (f"{title}{suffix}" for title in ("value", "estimate", "low", "high"))
-            cells |= dict(zip(titles, (*own[:2], *(own[2] or (None, None))), strict=True))
-    cells |= {"notes": "; ".join(result.notes), "error": result.error}
-    cells |= {"smiles": result.smiles} if result.smiles else {}
-    return cells | {f"coordinate {axis}": value for axis, value in enumerate(result.coordinates or (), start=1)}
+def _columns(found: Predictions, source: Mapping[str, Any]) -> dict[str, Any]:
+    outputs = found.outputs()
+    columns: dict[str, Any] = {"id": found.ids, "status": found.statuses, **found.decision.columns(outputs)}
+    columns |= {name: outputs[name] for name in ("notes", "error", "smiles") if name in outputs}
+    columns |= {f"coordinate {axis}": own for axis, own in enumerate(np.asarray(outputs.get("coordinates", ())).T, 1)}
+    columns |= {name: [value] * len(found) for name, value in source.items()}
+    return columns | {name: outputs[name] for name in _LAST if name in outputs}
+
+
+def _cells(column: Any) -> Any:
+    if isinstance(column, np.ndarray):
+        return np.where(np.isnan(column), np.array(None), column).tolist()
+    return map(_harmless, column)
 
 
 def _harmless(cell: Any) -> Any:

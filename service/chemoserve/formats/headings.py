@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from chemoserve.formats.documents import ReadingOptions
+from chemosolve.data.samples import listing
 from chemosolve.errors import DataError
-from chemosolve.samples import listing
 
 Role = Literal["id", "label", "group", "smiles", "target"]
 

@@ -11,8 +11,8 @@ from chemoserve import budget
 from chemoserve.formats import asdf
 from chemoserve.formats.documents import Trace, Traces
 from chemosolve.arrays import Floats
+from chemosolve.data.units import in_seconds
 from chemosolve.errors import DataError
-from chemosolve.spectra.units import in_seconds
 
 MAX_POINTS = 20_000_000  # of a file; a few bytes of repeat counts can declare any number
 _TABLES = ("XYDATA", "XYPOINTS", "PEAKTABLE", "DATATABLE")

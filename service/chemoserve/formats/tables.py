@@ -13,8 +13,8 @@ from chemoserve.formats.sheets import Row
 from chemoserve.formats.traces import FEWEST_POINTS
 from chemoserve.limits import check_texts
 from chemosolve.arrays import Floats, Ints
+from chemosolve.data.samples import listing
 from chemosolve.errors import DataError
-from chemosolve.samples import listing
 
 _NO_VALUE = re.compile(r"|-+|[<>].*|n[./]?[dag]\.?|nan|lo[dq]|#.*", re.IGNORECASE)  # in the place of a number
 _MOST_KEPT_AS_TEXT = 200  # columns

@@ -12,11 +12,11 @@ from chemoserve.formats.documents import Document, IonTraces, ReadingOptions, Tr
 from chemoserve.formats.entries import Entry, list_entries
 from chemoserve.helpers import GaveUpError, Helpers
 from chemoserve.limits import check_grid, check_texts
+from chemosolve.data.grid import Grid
+from chemosolve.data.layout import Layout
+from chemosolve.data.samples import Samples, listing
+from chemosolve.data.stack import Stack
 from chemosolve.errors import DataError
-from chemosolve.model.reading import Reader
-from chemosolve.samples import Samples, listing
-from chemosolve.spectra.grid import Grid
-from chemosolve.spectra.stack import Stack
 
 READER = "chemoserve.formats.files:read_within"
 _SECONDS, _SECONDS_PER_BYTE = 60.0, 3e-6
@@ -35,23 +35,22 @@ class Uploads:
         documents = self._documents(readers, self.options, scans=scans, to_train=True)
         return list_entries(documents, self.options, notes, labelled=True, every_trace=True), _gathered(notes)
 
-    def samples(self, readers: Helpers, *, labelled: bool, reader: Reader | None = None) -> tuple[Samples, list[str]]:
-        """For training or, with the `reader` of a model, for that model."""
+    def samples(self, readers: Helpers, *, labelled: bool, layout: Layout | None = None) -> tuple[Samples, list[str]]:
+        """For training or, with the `layout` of a model, for that model."""
         options, notes = self.options, list[str]()
-        if reader is not None and options.kind is None and (len(self.files) == 1 or reader.kind != "spectra"):
-            options = options.model_copy(update={"kind": reader.kind})
-        layout = getattr(reader, "layout", None)
+        if layout is not None and options.kind is None and (len(self.files) == 1 or layout.kind != "spectra"):
+            options = options.model_copy(update={"kind": layout.kind})
         if names := not options.descriptor_columns and getattr(layout, "names", None):
             options = options.model_copy(update={"descriptor_columns": list(names)})
         if isinstance(layout, Stack) and layout.holds_ions:
             if options.time_step not in (None, layout.time_step):
                 raise DataError("time_step: leave it out; runs are read as the model's training runs were")
             options = options.model_copy(update={"ions": True, "time_step": layout.time_step})
-        documents = self._documents(readers, options, scans=False, to_train=reader is None)
+        documents = self._documents(readers, options, scans=False, to_train=layout is None)
         entries = list_entries(documents, options, notes, labelled=labelled)
         onto = layout if isinstance(layout, Grid | Stack) else None
         samples = assemble(entries, onto, options.bin_width, labelled=labelled)
-        if reader is None and entries[0].peaks:
+        if layout is None and entries[0].peaks:
             notes.append(f"peak lists: summed into bins of width {options.bin_width or 1:g}")
         return replace(samples, time_step=options.time_step if samples.shape else None), _gathered(notes)
 

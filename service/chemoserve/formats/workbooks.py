@@ -18,8 +18,8 @@ from chemoserve.formats.sheets import (
     to_numbers,
     without_empty_end,
 )
+from chemosolve.data.samples import listing
 from chemosolve.errors import DataError
-from chemosolve.samples import listing
 
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*+(?<!/)>""")
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"

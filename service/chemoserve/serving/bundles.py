@@ -18,9 +18,10 @@ from chemoserve.store.registry import NewVersion
 from chemoserve.store.store import Store
 from chemosolve.errors import DataError, StoredModelError
 from chemosolve.model.card import Card
-from chemosolve.model.storage import FORMAT, decode, from_plain
 from chemosolve.molecules.description import Describer
-from chemosolve.records import Record
+from chemosolve.schema import Record
+from chemosolve.storage.documents import load_model
+from chemosolve.storage.formats import stamped, upgraded
 
 _MANIFEST, _MODEL, _ARRAY = "manifest.json", "model.json", "$array"
 
@@ -43,7 +44,7 @@ class Bundles:
             "exported_as": f"{card['name']}@{card['version']}, digest {card['model_digest']}",
             "data_digest": card["data_digest"],
             "libraries": card["libraries"],
-            "card": Card.fields_in(card),
+            "card": stamped(Card.fields_in(card)),
         }
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as bundle:
 
@@ -70,9 +71,7 @@ class Bundles:
 def read(content: bytes, limit: int, describer: Describer) -> tuple[_Manifest, dict[str, Any]]:
     try:
         manifest, plain = _unpack(content, limit)
-        if plain["format"] <= FORMAT:  # a newer one is refused as such below
-            check_size(decode(plain["checks"]), decode(plain["model"]).reader.width)
-        from_plain(plain, describer)
+        load_model(plain, describer, check_size)
     except TooLargeError as error:
         raise TooLargeError(f"bundle: {error}") from None
     except StoredModelError as error:
@@ -91,7 +90,9 @@ def _unpack(content: bytes, limit: int) -> tuple[_Manifest, dict[str, Any]]:
         # Each is read once, or a small file could fill the memory.
         return _array(members.pop(fields[_ARRAY])) if _ARRAY in fields else fields
 
-    return _Manifest.model_validate_json(manifest), json.loads(model, object_hook=get_array)
+    stated = json.loads(manifest)
+    stated["card"] = upgraded("card", stated["card"])
+    return _Manifest.model_validate(stated), json.loads(model, object_hook=get_array)
 
 
 def _array(content: bytes) -> Any:

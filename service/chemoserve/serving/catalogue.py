@@ -10,9 +10,9 @@ from chemoserve.errors import UnusableVersionError
 from chemoserve.store.registry import Version
 from chemoserve.store.store import Store
 from chemosolve.errors import StoredModelError
-from chemosolve.model.fitted import Model
-from chemosolve.model.storage import from_plain
+from chemosolve.model.model import Model
 from chemosolve.molecules.description import Describer
+from chemosolve.storage.documents import load_model
 
 FRESH_SECONDS = 1.0  # how long another process's promotion may go unseen
 _MOST_REFERENCES = 10_000
@@ -64,7 +64,7 @@ class Catalogue:
                 return model
             try:
                 plain, size = self._store.artifacts.get("models", version.model_digest)
-                model = from_plain(plain, self._describer)
+                model = load_model(plain, self._describer)
             except (StoredModelError, UnusableVersionError) as error:
                 raise UnusableVersionError(f"{version.name}@{version.version} is refused: {error}") from error
             with self._lock:

@@ -1,45 +1,27 @@
 """Results as tensors. What a result leaves null is an empty string, or NaN."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from chemosolve.model.fitted import Model
-from chemosolve.model.results import Result
-from chemosolve.model.verdicts import ClassRule
+from chemosolve.model.model import Model
+from chemosolve.model.predictions import Predictions
 
-Layout = tuple[str, list[int]]  # datatype and shape, in which -1 is the number of rows
-_TEXT: Layout = "BYTES", [-1]
+TensorType = tuple[str, list[int]]  # datatype and shape, in which -1 is the number of rows
 
 
-def offered(model: Model) -> dict[str, Layout]:
+def offered(model: Model) -> dict[str, TensorType]:
     """`classes` and `targets` name the columns of the others."""
-    if isinstance(model.rule, ClassRule):
-        k = len(model.rule.classes)
-        own = {"label": _TEXT, "estimate": _TEXT, "probabilities": ("FP64", [-1, k]), "classes": ("BYTES", [k])}
-    else:
-        k = len(model.rule.names)
-        values = "FP64", [-1, k]
-        own = {"value": values, "estimate": values, "interval": ("FP64", [-1, k, 2]), "targets": ("BYTES", [k])}
-    own |= {"status": _TEXT, "notes": _TEXT, "error": _TEXT}
-    if model.reader.kind == "smiles":
-        own["smiles"] = _TEXT
-    if model.projection is not None:
-        own["coordinates"] = "FP64", [-1, len(model.projection.coef)]
-    return own
+    offers = {
+        name: ("BYTES", [-1]) if isinstance(output, list) else ("FP64", [-1, *output.shape[1:]])
+        for name, output in model.empty_outputs.items()
+    }
+    return offers | {model.decision.names_are: ("BYTES", [len(model.decision.names)])}
 
 
-def content(name: str, layout: Layout, model: Model, results: Sequence[Result]) -> tuple[list[int], Any]:
-    """The shape, and the items in row-major order."""
-    datatype, shape = layout
-    if name in ("classes", "targets"):
-        return shape, sorted(model.rule.classes) if isinstance(model.rule, ClassRule) else list(model.rule.names)
-    shape, entries = [len(results), *shape[1:]], [getattr(result, name) for result in results]
-    if datatype == "BYTES":
-        return shape, ["; ".join(entry) if name == "notes" else entry or "" for entry in entries]
-    values = np.full(shape, np.nan)
-    for row, entry in enumerate(entries):
-        if entry is not None:
-            values[row] = list(entry.values()) if isinstance(entry, dict) else entry
-    return shape, values.ravel()
+def contents(found: Predictions) -> dict[str, tuple[list[int], Any]]:
+    """The shape of each, and its items in row-major order."""
+    return {
+        name: ([len(own)], [text or "" for text in own]) if isinstance(own, list) else (list(own.shape), np.ravel(own))
+        for name, own in (found.outputs() | {found.decision.names_are: [*found.decision.shown_names]}).items()
+    }

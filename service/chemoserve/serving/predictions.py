@@ -10,10 +10,11 @@ import anyio.to_thread
 
 from chemoserve.limits import check_reply, check_size
 from chemoserve.serving.catalogue import Catalogue, Served
-from chemosolve.model.fitted import Model, Prediction
-from chemosolve.model.verdicts import ClassRule
-from chemosolve.molecules.description import Describer, described
-from chemosolve.samples import Samples
+from chemosolve.data.samples import Samples
+from chemosolve.model.model import Model
+from chemosolve.model.predictions import Predictions
+from chemosolve.molecules.describing import described
+from chemosolve.molecules.description import Describer
 
 Answer = TypeVar("Answer")
 
@@ -36,12 +37,12 @@ class Predictor:
     async def answer(self, ref: str, size: float, work: Callable[[Served], Answer]) -> Answer:
         """Run `work`, which decodes a body of `size` bytes, predicts and encodes, where it hinders no one."""
         served = self.catalogue.at_hand(ref) or await anyio.to_thread.run_sync(self.catalogue.fetch, ref)
-        if size * served.model.reader.effort <= _INLINE_BYTES:
+        if size * served.model.effort <= _INLINE_BYTES:
             with suppress(_NotSmallError):
                 return work(served)
         return await anyio.to_thread.run_sync(work, served)
 
-    def predict(self, served: Served, samples: Samples, *, project: bool = False, explain: bool = False) -> Prediction:
+    def predict(self, served: Served, samples: Samples, *, project: bool = False, explain: bool = False) -> Predictions:
         results, each = len(samples) + len(set(samples.replicates or ())), _values_each(served.model, project, explain)
         check_reply(results, each)
         if results * each > _INLINE_REPLY and current_thread() is main_thread():
@@ -50,15 +51,15 @@ class Predictor:
 
     def prepare(self, served: Served, samples: Samples) -> Samples:
         """Within the limits, and with structures described by the helpers."""
-        check_size(samples, width := served.model.reader.width)
+        check_size(samples, width := served.model.layout.width)
         if len(samples) * width > _INLINE_VALUES and current_thread() is main_thread():
             raise _NotSmallError
-        return described(samples, self.describer) if samples.kind == served.model.reader.kind else samples
+        return described(samples, self.describer) if samples.kind == served.model.layout.kind else samples
 
 
 def _values_each(model: Model, project: bool, explain: bool) -> int:
     """The size of one result."""
-    names, each = (model.rule.classes, 1) if isinstance(model.rule, ClassRule) else (model.rule.names, _OF_A_TARGET)
+    names, each = model.decision.names, _OF_A_TARGET if model.decision.names_are == "targets" else 1
     own = each * (len(names) + sum(map(len, names)) // _CHARACTERS_PER_VALUE)
     coordinates = len(model.projection.coef) if project and model.projection is not None else 0
     return _OF_ANY_RESULT + own + coordinates + _OF_AN_EXPLANATION * explain

@@ -13,7 +13,7 @@ from chemoserve.store.database import Database
 from chemoserve.store.registry import PRODUCTION, NewVersion, Registry
 from chemoserve.store.tables import aliases, jobs, now
 from chemosolve.errors import DataError
-from chemosolve.model.card import Method
+from chemosolve.model.card import MethodName
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 _OPEN = jobs.c.status.in_(["queued", "running"])
@@ -24,7 +24,7 @@ class Order:
     """What was asked for. Two requests are the same if their orders are."""
 
     model: str
-    method: Method
+    method: MethodName
     options: dict[str, Any]
     promote: bool | None
     data_digest: str
@@ -36,7 +36,7 @@ class Job:
     id: str
     status: Status
     model: str
-    method: Method
+    method: MethodName
     version: int | None
     production_version: int | None
     stage: str | None

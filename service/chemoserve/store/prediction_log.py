@@ -20,8 +20,8 @@ from chemoserve.sample_ids import search_key
 from chemoserve.store.database import Database
 from chemoserve.store.journal import Journal
 from chemoserve.store.tables import now, predicted_samples, predictions
+from chemosolve.data.samples import Samples
 from chemosolve.model.results import Result
-from chemosolve.samples import Samples
 
 _FLUSH_SECONDS = 0.25
 _PATIENCE_SECONDS = 4.0  # at start and shutdown: a locked database would take longer than a container is given

@@ -7,10 +7,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from chemoserve.errors import ConflictError, NotFoundError
+from chemoserve.errors import ConflictError, NotFoundError, UnusableVersionError
 from chemoserve.store.audit import Audit
 from chemoserve.store.database import Database
 from chemoserve.store.tables import aliases, models, now, versions
+from chemosolve.errors import StoredModelError
+from chemosolve.storage.formats import stamped, upgraded
 
 PRODUCTION = "production"
 LATEST = "latest"
@@ -68,7 +70,7 @@ class Registry:
         )
         number: int = connection.execute(counted.returning(models.c.last_version)).scalar_one()
         row = {"model": name, "version": number, "method": new.card["method"], "job_id": job_id}
-        connection.execute(versions.insert().values(**row, **vars(new), created_at=now()))
+        connection.execute(versions.insert().values(**row, **vars(new) | {"card": stamped(new.card)}, created_at=now()))
         digests = {"model_digest": new.model_digest, "data_digest": new.data_digest}
         self._audit.record(connection, actor, "trained" if job_id else "imported", **row, **digests)
         if promote or (promote is None and number == 1):
@@ -120,7 +122,10 @@ class Registry:
         with self._database.transaction() as connection:
             row = self._find(connection, ref, versions.c.card, versions.c.libraries, archived_too=True)
             identity = {"name": row.model, "version": row.version, "aliases": self._aliases_of(connection, row)}
-        return {**identity, **{name: getattr(row, name) for name in _ON_THE_CARD}, **row.card}
+        try:
+            return {**identity, **{name: getattr(row, name) for name in _ON_THE_CARD}, **upgraded("card", row.card)}
+        except StoredModelError as error:
+            raise UnusableVersionError(f"{row.model}@{row.version} is refused: {error}") from None
 
     def page(self, after: str | None, limit: int) -> list[ModelSummary]:
         visible = versions.c.archived_at.is_(None)

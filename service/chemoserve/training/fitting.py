@@ -15,11 +15,11 @@ from chemoserve.store.artifacts import Artifacts
 from chemoserve.store.jobs import Assignment
 from chemoserve.store.registry import NewVersion
 from chemoserve.training.messages import Failed, Fitted, Progressed, Ready
+from chemosolve.data.samples import Samples
 from chemosolve.errors import ConvergenceError, DataError
-from chemosolve.model.storage import decode, to_plain
-from chemosolve.molecules.description import described
-from chemosolve.samples import Samples
-from chemosolve.training.nested import Progress, portion
+from chemosolve.molecules.describing import described
+from chemosolve.progress import Progress, portion
+from chemosolve.storage.documents import dump_model, load_input
 from chemosolve.training.options import Options
 from chemosolve.training.train import train
 from chemosolve.warm import warm_up
@@ -59,17 +59,16 @@ def _outcome(
 
 def _fit(assignment: Assignment, artifacts: Artifacts, libraries: dict[str, str], progress: Progress) -> NewVersion:
     order = assignment.order
-    stored = artifacts.get("inputs", assignment.input_digest)[0]
-    samples: Samples = decode(stored["samples"])
+    samples, notes = load_input(artifacts.get("inputs", assignment.input_digest)[0])
     if samples.kind == "smiles":
         samples = _described(samples, portion(progress, 0.0, _DESCRIBING_SHARE))
         progress = portion(progress, _DESCRIBING_SHARE, 1.0)
     trained = train(samples, order.method, Options.model_validate(order.options), progress)
-    if not np.isfinite(trained.model.scores.coef).all():
+    if not all(np.isfinite(member.scores.coef).all() for member in trained.model.members):
         raise ConvergenceError("the fit gave coefficients that are not finite; scale the data")
-    digest = artifacts.put("models", to_plain(trained.model, trained.checks, trained.exhibits))
+    digest = artifacts.put("models", dump_model(trained.model, trained.checks, trained.diagnostics))
     card = trained.card.model_dump(exclude_none=True)
-    card["notes"] += stored["notes"][:_MOST_FILE_NOTES]
+    card["notes"] += notes[:_MOST_FILE_NOTES]
     return NewVersion(digest, order.data_digest, card, libraries)
 
 

@@ -10,9 +10,9 @@ from chemoserve.store.jobs import Job, Order
 from chemoserve.store.store import Store
 from chemoserve.training.queue import Queue
 from chemoserve.training.webhooks import check_address
-from chemosolve.model.card import Method
-from chemosolve.model.storage import FORMAT, encode
-from chemosolve.samples import Samples
+from chemosolve.data.samples import Samples
+from chemosolve.model.card import MethodName
+from chemosolve.storage.documents import dump_input
 from chemosolve.training.checks import check_job
 from chemosolve.training.options import Options
 
@@ -20,7 +20,7 @@ from chemosolve.training.options import Options
 @dataclass(frozen=True)
 class Submission:
     model: str
-    method: Method
+    method: MethodName
     samples: Samples
     options: Options
     promote: bool | None = None
@@ -46,9 +46,7 @@ class Submissions:
         check_work(samples, options)
         check_job(samples, method, options)
         self.store.jobs.require_room(self.settings.max_queued_jobs)
-        input_digest = self.store.artifacts.put(
-            "inputs", {"format": FORMAT, "samples": encode(samples), "notes": list(asked.notes)}
-        )
+        input_digest = self.store.artifacts.put("inputs", dump_input(samples, asked.notes))
         return self.store.jobs.create(order, input_digest, caller, idempotency_key, self.queue.add_job)
 
     def refit(self, ref: str, caller: str) -> Job:

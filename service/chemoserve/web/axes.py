@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 from chemoserve.web.canvas import short
 from chemosolve.arrays import Floats, Ints
-from chemosolve.spectra.stack import Stack
-from chemosolve.spectra.units import quantity_of
+from chemosolve.data.stack import Stack
+from chemosolve.data.units import quantity_of
 
 _NAMES = {
     "time": "Time ({})",

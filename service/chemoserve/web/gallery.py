@@ -6,8 +6,8 @@ from chemoserve.web.plot import Plot
 from chemoserve.web.spectra_plots import sample_spectrum, spectra_plots
 from chemoserve.web.validation_plots import validation_plots
 from chemoserve.web.verdict_plots import verdict_plots
+from chemosolve.data.samples import Samples
 from chemosolve.model.results import Result
-from chemosolve.samples import Samples
 
 
 def of_model(dossier: Dossier) -> list[Plot]:
@@ -17,8 +17,7 @@ def of_model(dossier: Dossier) -> list[Plot]:
 
 def of_sample(dossier: Dossier, sample: Samples, result: Result) -> list[Plot]:
     """`sample` is one usable row, and `result` was explained and, for MSR, projected."""
-    reader = dossier.model.reader
-    remoteness = reader.read(sample, reader.adapt(dossier.model.scores), explain=False).remoteness[0]
+    remoteness = dossier.model.predict(sample).remoteness[0]
     plots = [
         *(() if result.status == "outside_domain" else verdict_plots(dossier, result)),  # there they mean nothing
         *place_plots.subspace(dossier, result.coordinates),
@@ -29,6 +28,5 @@ def of_sample(dossier: Dossier, sample: Samples, result: Result) -> list[Plot]:
 
         return [structure(result), *plots, *neighbours(result)]
     if sample.kind == "spectra":
-        assert dossier.layout is not None
         return [sample_spectrum(dossier, dossier.layout.arrange(sample)[0][0]), *plots]
     return plots

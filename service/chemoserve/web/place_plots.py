@@ -10,14 +10,13 @@ from chemoserve.web.canvas import INK, bars, figure, finished, legend, mark_samp
 from chemoserve.web.dossier import Dossier
 from chemoserve.web.plot import Plot
 from chemosolve.arrays import Floats
-from chemosolve.model.structures import StructureReader
 
 _MOST_RELEVANT = 15
 Entries = list[tuple[Artist, str]]
 
 
 def subspace(dossier: Dossier, sample: Sequence[float] | None = None) -> Iterator[Plot]:
-    if (coordinates := dossier.exhibits.coordinates) is None:
+    if (coordinates := dossier.diagnostics.coordinates) is None:
         return
     axes, flat, entries = (drawn := figure("half")).subplots(), coordinates.shape[1] == 1, Entries()
     x, y = coordinates[:, 0], coordinates[:, -1]
@@ -31,7 +30,7 @@ def subspace(dossier: Dossier, sample: Sequence[float] | None = None) -> Iterato
         if flat:
             axes.set(yticks=[], ylabel="Class (spread out for visibility)")
     else:
-        measured, name = dossier.exhibits.truth[:, 0], f"Measured {short(dossier.targets[0])}"
+        measured, name = dossier.diagnostics.truth[:, 0], f"Measured {short(dossier.targets[0])}"
         points = scatter(axes, x, measured if flat else y, c=measured, cmap="viridis")
         if flat:
             axes.set_ylabel(name)
@@ -56,8 +55,8 @@ def named_relevance(dossier: Dossier) -> Plot:
 
 def domain(dossier: Dossier, sample: Floats | None = None) -> Plot:
     """`sample` is a row's remoteness."""
-    axes, reader = (drawn := figure("half")).subplots(), dossier.model.reader
-    if isinstance(reader, StructureReader):
+    axes = (drawn := figure("half")).subplots()
+    if dossier.card.data.kind == "smiles":
         entries = _structure_domain(axes, dossier, sample)
         caption = "Each held-out compound, against its similarity to the five nearest of those that were trained on."
     else:
@@ -68,7 +67,7 @@ def domain(dossier: Dossier, sample: Floats | None = None) -> Plot:
 
 
 def _inside_and_outside(axes: Axes, dossier: Dossier, x: Floats, y: Floats) -> Entries:
-    outside = dossier.exhibits.outside
+    outside = dossier.diagnostics.outside
     return [
         (scatter(axes, x[rows], y[rows], **point_style(index)), name)
         for index, (rows, name) in enumerate([(~outside, "Inside"), (outside, "Outside")])
@@ -77,7 +76,7 @@ def _inside_and_outside(axes: Axes, dossier: Dossier, x: Floats, y: Floats) -> E
 
 
 def _column_domain(axes: Axes, dossier: Dossier, sample: Floats | None) -> Entries:
-    residual, distance = dossier.exhibits.remoteness.T
+    residual, distance = dossier.diagnostics.remoteness.T
     entries = _inside_and_outside(axes, dossier, distance, residual)
     if sample is not None:
         entries.append((mark_sample(axes, sample[1], sample[0]), "This sample"))
@@ -89,12 +88,12 @@ def _column_domain(axes: Axes, dossier: Dossier, sample: Floats | None) -> Entri
 
 
 def _structure_domain(axes: Axes, dossier: Dossier, sample: Floats | None) -> Entries:
-    exhibits = dossier.exhibits
+    diagnostics = dossier.diagnostics
     if dossier.classes:
-        y, name = (exhibits.out_of_fold * exhibits.truth).sum(axis=1), "Probability of the true class"
+        y, name = (diagnostics.out_of_fold * diagnostics.truth).sum(axis=1), "Probability of the true class"
     else:
-        y, name = (exhibits.out_of_fold - exhibits.truth)[:, 0], f"Error in {short(dossier.targets[0])}"
-    entries = _inside_and_outside(axes, dossier, 1 - exhibits.remoteness[:, 0], y)
+        y, name = (diagnostics.out_of_fold - diagnostics.truth)[:, 0], f"Error in {short(dossier.targets[0])}"
+    entries = _inside_and_outside(axes, dossier, 1 - diagnostics.remoteness[:, 0], y)
     if sample is not None:
         entries.append((axes.axvline(1 - sample[0], color=INK, linewidth=1.5), "This sample"))
     axes.set(xlabel="Similarity to the training compounds", ylabel=name)

@@ -10,7 +10,7 @@ from chemoserve.web.axes import set_axis, trace
 from chemoserve.web.canvas import colour, figure, finished, legend, line_style, short
 from chemoserve.web.plot import Plot
 from chemosolve.arrays import Floats
-from chemosolve.samples import LARGEST_VALUE
+from chemosolve.data.samples import LARGEST_VALUE
 
 
 def spectra(entries: Sequence[Entry], total: int) -> Plot:

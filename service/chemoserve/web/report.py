@@ -39,7 +39,7 @@ def _half_widths(dossier: Dossier) -> list[list[float]]:
     """For each target, the least, the median and the most among the held-out rows' intervals."""
     if dossier.classes:
         return []
-    estimates = dossier.model.rule.estimates(dossier.exhibits.out_of_fold, dossier.exhibits.remoteness)
+    estimates = dossier.model.decision.estimate(dossier.diagnostics.out_of_fold, dossier.diagnostics.remoteness)
     return [np.quantile(half, [0, 0.5, 1]).tolist() for half in (estimates[..., 2] - estimates[..., 0]).T]
 
 
@@ -49,14 +49,13 @@ def write_report(dossier: Dossier, stored: Mapping[str, Any]) -> str:
     return _TEMPLATES.get_template("structures.html" if card.data.kind == "smiles" else "measurements.html").render(
         card=card,
         stored=stored,
-        rule=dossier.model.rule,
-        reader=dossier.model.reader,
+        decision=dossier.model.decision,
+        model=dossier.model,
         classes=dossier.classes,
         targets=dossier.targets,
         plots=gallery.of_model(dossier),
         half_widths=_half_widths(dossier),
-        ranges=np.quantile(dossier.exhibits.truth, [0, 1], axis=0).T.tolist(),
-        plotted_rows=len(dossier.exhibits.truth),
+        plotted_rows=len(dossier.diagnostics.truth),
         now=datetime.now(UTC),
         release=version("chemoserve"),
     )

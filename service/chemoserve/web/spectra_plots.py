@@ -13,10 +13,10 @@ from chemoserve.web.canvas import GREY, INK, colour, figure, finished, legend, l
 from chemoserve.web.dossier import Dossier
 from chemoserve.web.plot import Plot
 from chemosolve.arrays import Floats
+from chemosolve.data.grid import Grid
+from chemosolve.data.stack import Stack
 from chemosolve.model.card import Window
 from chemosolve.msr.relevance import relevance
-from chemosolve.spectra.grid import Grid
-from chemosolve.spectra.stack import Stack
 
 _MOST_VECTOR_LINES, _MOST_VECTOR_WINDOWS = 12, 500
 _MOST_MAPS = 8
@@ -46,13 +46,18 @@ def sample_spectrum(dossier: Dossier, row: Floats) -> Plot:
 
 
 def _means(dossier: Dossier) -> Floats:
-    assert dossier.exhibits.mean_spectra is not None
-    return dossier.exhibits.mean_spectra
+    assert dossier.diagnostics.mean_spectra is not None
+    return dossier.diagnostics.mean_spectra
+
+
+def _window_coefficients(dossier: Dossier) -> Floats:
+    assert dossier.model.windowed is not None
+    return dossier.model.windowed.scores.coef
 
 
 def coefficient_rows(dossier: Dossier) -> list[tuple[int, str, Floats]]:
     """Each class's place in the order shown, its name, and its row. Two classes have one row between them."""
-    coef, classes = dossier.model.scores.coef, dossier.classes
+    coef, classes = _window_coefficients(dossier), dossier.classes
     if len(classes) > 2:
         return [(index, label, coef[code]) for index, (label, code) in enumerate(classes)]
     (first, against), (second, code) = classes
@@ -121,7 +126,7 @@ def _intensity_map(dossier: Dossier, stack: Stack, row: Floats, name: str, title
     drawn.colorbar(mesh, label="Intensity, as measured", pad=0.02)
     caption = "Before preprocessing, on a square-root scale."
     if dossier.card.windows:
-        used = dossier.model.scores.coef.any(axis=0).astype(float)
+        used = _window_coefficients(dossier).any(axis=0).astype(float)
         surface(axes, stack, used, cmap=ListedColormap(["none", (colour(1), 0.4)]), vmin=0, vmax=1)
         caption += " The model's windows are tinted."
     return finished(drawn, name, title, caption)

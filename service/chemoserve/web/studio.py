@@ -9,8 +9,8 @@ from chemoserve.formats.entries import Entry
 from chemoserve.helpers import Helpers
 from chemoserve.web.dossier import Dossier
 from chemoserve.web.plot import Plot
+from chemosolve.data.samples import Samples
 from chemosolve.model.results import Result
-from chemosolve.samples import Samples
 
 Drawn = TypeVar("Drawn")
 Card = dict[str, Any]

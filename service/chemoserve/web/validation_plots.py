@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from chemoserve.web.canvas import GREY, INK, colour, figure, finished, legend, line_style, scatter, short
 from chemoserve.web.dossier import Dossier
 from chemoserve.web.plot import Plot
-from chemosolve.model.exhibits import TuningCurve
+from chemosolve.model.diagnostics import TuningCurve
 from chemosolve.validation.metrics import roc_curve
 
 _MOST_COUNTED = 12  # classes whose counts fit into the matrix's cells
@@ -22,8 +22,8 @@ def validation_plots(dossier: Dossier) -> Iterator[Plot]:
         yield _roc(dossier)
     for column, name in enumerate(dossier.targets):
         yield from _errors(dossier, column, name)
-    if dossier.exhibits.tuning is not None and dossier.card.options.lam is not None:
-        yield _tuning(dossier.exhibits.tuning, dossier.card.options.lam)
+    if dossier.diagnostics.tuning is not None and dossier.card.options.lam is not None:
+        yield _tuning(dossier.diagnostics.tuning, dossier.card.options.lam)
 
 
 def _confusion(matrix: dict[str, dict[str, int]]) -> Plot:
@@ -54,7 +54,7 @@ def _roc(dossier: Dossier) -> Plot:
     axes, entries, classes = (drawn := figure("half")).subplots(), [], dossier.classes
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.7, linestyle=":")
     for index, (label, code) in enumerate(classes[1:] if len(classes) == 2 else classes):
-        others, own = roc_curve(dossier.codes == code, dossier.exhibits.out_of_fold[:, code])
+        others, own = roc_curve(dossier.codes == code, dossier.diagnostics.out_of_fold[:, code])
         (line,) = axes.plot(others, own, linewidth=1.5, rasterized=len(classes) > _MOST_COUNTED, **line_style(index))
         entries.append((line, f"{short(label, 14)}: {np.trapezoid(own, others):.3f}"))
     legend(axes, entries)
@@ -64,7 +64,7 @@ def _roc(dossier: Dossier) -> Plot:
 
 
 def _errors(dossier: Dossier, column: int, name: str) -> Iterator[Plot]:
-    measured, predicted = dossier.exhibits.truth[:, column], dossier.exhibits.out_of_fold[:, column]
+    measured, predicted = dossier.diagnostics.truth[:, column], dossier.diagnostics.out_of_fold[:, column]
     suffix = f": {name}" if len(dossier.targets) > 1 else ""
     axes = (drawn := figure("half")).subplots()
     scatter(axes, measured, predicted, color=colour(0))

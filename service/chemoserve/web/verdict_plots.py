@@ -1,4 +1,4 @@
-"""How one result stands to the rule that judged it."""
+"""How one result stands to the decision that judged it."""
 
 from collections.abc import Iterator
 
@@ -7,27 +7,31 @@ import numpy as np
 from chemoserve.web.canvas import GREY, INK, bars, colour, figure, finished, legend, short
 from chemoserve.web.dossier import Dossier
 from chemoserve.web.plot import Plot
+from chemosolve.model.decisions.classes import Classes
 from chemosolve.model.results import ClassResult, Result, ValueResult
-from chemosolve.model.verdicts import ClassRule
 from chemosolve.validation.metrics import of_target
 
 _MOST_CLASSES = 10
 
 
 def verdict_plots(dossier: Dossier, result: Result) -> Iterator[Plot]:
-    rule = dossier.model.rule
+    decision = dossier.model.decision
     if isinstance(result, ClassResult):
-        assert isinstance(rule, ClassRule)
-        yield _probabilities(rule, result.probabilities or {})
+        assert isinstance(decision, Classes)
+        yield _probabilities(decision, result.probabilities or {})
     else:
         yield from (_interval(dossier, result, column, name) for column, name in enumerate(dossier.targets))
 
 
-def _probabilities(rule: ClassRule, probabilities: dict[str, float]) -> Plot:
+def _probabilities(decision: Classes, probabilities: dict[str, float]) -> Plot:
     labels = sorted(probabilities, key=lambda label: -probabilities[label])[:_MOST_CLASSES]
     axes = (drawn := figure("half")).subplots()
     bars(axes, labels, [probabilities[label] for label in labels], longest=18)
-    thresholds, places = [rule.thresholds[rule.classes.index(label)] for label in labels], np.arange(len(labels))
+    limits, places = (
+        decision.limits(np.array([probabilities[label] for label in decision.names])),
+        np.arange(len(labels)),
+    )
+    thresholds = [limits[decision.names.index(label)] for label in labels]
     marks = axes.vlines(thresholds, places - 0.42, places + 0.42, color=colour(5), linewidth=2, clip_on=False)
     legend(axes, [(marks, "Ruled out below this")])
     axes.set(xlabel="Probability", xlim=(0, 1))
@@ -37,12 +41,12 @@ def _probabilities(rule: ClassRule, probabilities: dict[str, float]) -> Plot:
 
 def _interval(dossier: Dossier, result: ValueResult, column: int, name: str) -> Plot:
     axes, (low, high) = (drawn := figure("half")).subplots(), of_target(result.interval, name)
-    counts, edges = np.histogram(dossier.exhibits.truth[:, column], bins="rice")
+    counts, edges = np.histogram(dossier.diagnostics.truth[:, column], bins="rice")
     training = axes.stairs(counts, edges, fill=True, color=GREY, alpha=0.35)
     band = axes.axvspan(low, high, color=colour(0), alpha=0.25, linewidth=0)
     entries = [
         (axes.axvline(of_target(result.estimate, name), color=INK, linewidth=1.5), "Estimate"),
-        (band, f"{100 * dossier.model.rule.confidence:.3g}% interval"),
+        (band, f"{100 * dossier.model.decision.confidence:.3g}% interval"),
         (training, "Training values"),
     ]
     if result.neighbours:

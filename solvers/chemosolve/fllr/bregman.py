@@ -3,12 +3,12 @@
 import numpy as np
 
 from chemosolve.arrays import Bools, Floats
+from chemosolve.data.regions import label_regions
 from chemosolve.fllr.intervals import Penalty, dual_norm
 from chemosolve.fllr.loss import Labels, dual_value, first_free_class
 from chemosolve.fllr.solver import MAX_ROUNDS, Solution
 from chemosolve.fllr.splitting import ACROSS, ALONG, VALUES, balance, iterate, split, steepest_curvature
 from chemosolve.fllr.surface import STIFFNESS, Surface
-from chemosolve.spectra.regions import label_regions
 
 _ITERATIONS_PER_ROUND = 20
 _MU_SLACK, _MU_REACH = 1.3, 8.0  # mu is left alone within the first factor, and changed by at most the second

@@ -11,19 +11,22 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from chemosolve import checks, parallel
+from chemosolve import parameters
 from chemosolve.arrays import Floats, Ints
+from chemosolve.data.regions import flat_gaps
+from chemosolve.data.targets import Targets
 from chemosolve.errors import DataError
 from chemosolve.fllr.bregman import SplitBregman
-from chemosolve.fllr.design import Design, make_design
+from chemosolve.fllr.design import make_design
+from chemosolve.fllr.learner import ALPHAS, RATIOS, FllrLearner
 from chemosolve.fllr.loss import Labels
-from chemosolve.fllr.path import ALPHAS, RATIOS, Fold, solver_for
+from chemosolve.fllr.path import solver_for
 from chemosolve.fllr.solver import MAX_ROUNDS, Solution, Solver
-from chemosolve.fllr.surface import Surface, make_surface
+from chemosolve.fllr.surface import make_surface
 from chemosolve.linear import Affine, softmax
-from chemosolve.spectra.regions import flat_gaps
-from chemosolve.targets import Targets
-from chemosolve.validation.paths import follow
+from chemosolve.validation.tuning import AsGiven, best_candidate, held_out_losses
+
+_RATIOS = tuple(np.geomspace(1.0, 1e-3, 25))
 
 
 @dataclass(frozen=True)
@@ -43,18 +46,14 @@ class _Problem:
     gaps: Ints | None
     n_traces: int  # that are fused with each other; 0 where each is fused along itself only
 
-    def rows(self, rows: Ints) -> tuple[Floats, Labels]:
-        rows = rows[self.labels.weights[rows] > 0]
-        if np.array_equal(rows, np.arange(len(self.X))):
-            return self.X, self.labels
-        return self.X[rows], self.labels._replace(codes=self.labels.codes[rows], weights=self.labels.weights[rows])
-
-    def design(self, X: Floats, labels: Labels) -> Design | Surface:
-        return make_surface(X, self.n_traces, self.gaps, labels.weights) if self.n_traces else make_design(X, self.gaps)
-
     def solver(self, alpha: float) -> Solver | SplitBregman:
-        X, labels = self.rows(np.arange(len(self.X)))
-        return solver_for(self.design(X, labels), labels, alpha)
+        X, labels = self.X, self.labels
+        if not (used := labels.weights > 0).all():
+            X, labels = X[used], labels._replace(codes=labels.codes[used], weights=labels.weights[used])
+        design = (
+            make_surface(X, self.n_traces, self.gaps, labels.weights) if self.n_traces else make_design(X, self.gaps)
+        )
+        return solver_for(design, labels, alpha)
 
 
 class _Base(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -83,11 +82,11 @@ class _Base(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return Affine(self.coef_, self.intercept_)(validate_data(self, X, dtype=np.float64, reset=False))
 
     def _problem(self, X: Any, y: Any, sample_weight: Any) -> _Problem:
-        checks.number("tol", self.tol)
-        checks.count("max_iter", self.max_iter)
-        smoothing = checks.number("smoothing", self.smoothing, zero=True, at_most=0.5)
+        parameters.number("tol", self.tol)
+        parameters.count("max_iter", self.max_iter)
+        smoothing = parameters.number("smoothing", self.smoothing, zero=True, at_most=0.5)
         X, y = validate_data(self, X, y, dtype=np.float64)
-        classes, codes = checks.encode_classes(y)
+        classes, codes = parameters.encode_classes(y)
         weights = np.ones(len(y)) if sample_weight is None else np.array(sample_weight, dtype=float)
         if weights.shape != y.shape or not np.all(np.isfinite(weights) & (weights >= 0)):
             raise DataError(f"sample_weight must hold {len(y)} finite numbers, none of them negative")
@@ -105,7 +104,7 @@ class _Base(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return self._checked_gaps(n_channels), 0
         if np.shape(self.shape) != (2,):
             raise DataError(f"shape must be (traces, points), not {self.shape!r}")
-        traces, points = (checks.count("each of shape", side) for side in self.shape)
+        traces, points = (parameters.count("each of shape", side) for side in self.shape)
         if traces * points != n_channels:
             raise DataError(f"shape {(traces, points)} makes {traces * points} values, but X has {n_channels} columns")
         gaps = self._checked_gaps(points)
@@ -189,7 +188,7 @@ class FusedLassoLogistic(_Base):
         self.shape, self.fuse = shape, fuse
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        lam, alpha = checks.number("lam", self.lam), checks.number("alpha", self.alpha, at_most=1)
+        lam, alpha = parameters.number("lam", self.lam), parameters.number("alpha", self.alpha, at_most=1)
         problem = self._problem(X, y, sample_weight)
         solver = problem.solver(alpha)
         return self._keep(problem, solver, self._solve(solver, lam))
@@ -202,9 +201,11 @@ class FusedLassoLogistic(_Base):
         The estimator's own `lam` is ignored, and the estimator is left as it was.
         """
         problem = type(self)(**self.get_params())._problem(X, y, sample_weight)
-        solver = problem.solver(checks.number("alpha", self.alpha, at_most=1))
+        solver = problem.solver(parameters.number("alpha", self.alpha, at_most=1))
         if np.ndim(lams) == 0:
-            ratios = np.geomspace(1, checks.number("min_ratio", min_ratio, at_most=1), checks.count("lams", lams))
+            ratios = np.geomspace(
+                1, parameters.number("min_ratio", min_ratio, at_most=1), parameters.count("lams", lams)
+            )
             lams = solver.lam_max * ratios
         else:
             lams = _descending(lams)
@@ -226,6 +227,8 @@ class FusedLassoLogisticCV(_Base):
     lams : list of float or None
         Candidates, scaled in each fold by its share of the weight. None is 25 from lam_max to lam_max / 1000.
     alphas : list of float in (0, 1]
+    calibrate : bool
+        Tune as the service does: on its grid, and with `smoothing` also a factor on the scores, `sharpening_`.
     cv : int or scikit-learn splitter
         An int gives seeded, stratified folds that keep the `groups` of `fit` whole.
     n_jobs : int or None
@@ -235,7 +238,7 @@ class FusedLassoLogisticCV(_Base):
     Attributes
     ----------
     lam_, alpha_ : the choice
-    scores_ : (alphas, lams) held-out Brier scores, strongest penalty first
+    scores_ : (alphas times factors, lams) held-out Brier scores, strongest penalty first
     The others are those of FusedLassoLogistic.
     """
 
@@ -244,6 +247,7 @@ class FusedLassoLogisticCV(_Base):
         lams: Sequence[float] | None = None,
         alphas: Sequence[float] = ALPHAS,
         *,
+        calibrate: bool = False,
         cv: Any = 5,
         n_jobs: int | None = -1,
         tol: float = 1e-6,
@@ -254,41 +258,32 @@ class FusedLassoLogisticCV(_Base):
         shape: tuple[int, int] | None = None,
         fuse: Literal["along", "both"] = "both",
     ) -> None:
-        self.lams, self.alphas, self.cv, self.n_jobs = lams, alphas, cv, n_jobs
+        self.lams, self.alphas, self.calibrate, self.cv, self.n_jobs = lams, alphas, calibrate, cv, n_jobs
         self.tol, self.max_iter = tol, max_iter
         self.smoothing, self.class_weight, self.gaps = smoothing, class_weight, gaps
         self.shape, self.fuse = shape, fuse
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        alphas = checks.numbers("alphas", self.alphas, at_most=1)
-        relative = self.lams is None
-        lams = RATIOS if relative else _descending(self.lams)
+        alphas = parameters.numbers("alphas", self.alphas, at_most=1)
+        lams = None if self.lams is None else _descending(self.lams).tolist()
         problem = self._problem(X, y, sample_weight)
-        codes, weights, _ = problem.labels
-        targets = Targets.of_classes(codes, len(problem.classes))
-
-        def weighted_losses(split: tuple[Ints, Ints]) -> Floats:
-            train, test = split
-            X_train, labels = problem.rows(train)
-            fold = Fold(problem.design(X_train, labels), labels, len(problem.classes))
-            X_test, truth = problem.X[test], targets[test]
-            scaled = lams if relative else lams * labels.weights.sum() / weights.sum()
-            lines = (
-                follow((truth.loss(softmax(stop.scores(X_test))) * weights[test] for stop in path), len(lams))
-                for path in (fold.path(alpha, scaled, relative) for alpha in alphas)
-            )
-            return np.array([line.sum(axis=1) for line in lines])
-
-        splits = checks.make_splits(self.cv, problem.X, problem.classes[codes], codes, groups)
-        with parallel.threads(self.n_jobs) as run:
-            self.scores_ = np.sum(run(weighted_losses, splits), axis=0)
-        self.scores_ /= sum(weights[test].sum() for _, test in splits)
-        which_alpha, step = np.unravel_index(np.argmin(self.scores_), self.scores_.shape)
-        self.alpha_ = float(alphas[which_alpha])
+        codes, weights, smoothing = problem.labels
+        learner = FllrLearner(alphas.tolist(), lams, RATIOS if self.calibrate else _RATIOS, smoothing, self.calibrate)
+        targets = Targets(np.eye(len(problem.classes))[codes], codes, weights)
+        splits = parameters.make_splits(self.cv, problem.X, problem.classes[codes], codes, groups)
+        splits = [(train[weights[train] > 0], test) for train, test in splits]
+        view = AsGiven(problem.X, weights, problem.gaps, problem.n_traces)
+        losses = held_out_losses(learner, view, targets, splits, self.n_jobs)
+        line, step = best_candidate(losses, learner.caution)
+        self.scores_ = losses.sum(axis=2) / weights[np.unique(np.concatenate([test for _, test in splits]))].sum()
+        self.alpha_, self.sharpening_ = learner.alpha_and_sharpening(line)
         solver = problem.solver(self.alpha_)
-        self.lam_ = float(lams[step] * (solver.lam_max if relative else 1.0))
+        self.lam_ = float(learner.steps(1.0, problem.n_traces)[step] * (solver.lam_max if lams is None else 1.0))
         return self._keep(problem, solver, self._solve(solver, self.lam_))
+
+    def _scores(self, X: Any) -> Floats:
+        return super()._scores(X) * self.sharpening_
 
 
 def _descending(lams: Any) -> Floats:
-    return np.sort(checks.numbers("lams", lams))[::-1]
+    return np.sort(parameters.numbers("lams", lams))[::-1]

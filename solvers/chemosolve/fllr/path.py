@@ -13,8 +13,6 @@ from chemosolve.fllr.solver import Solver
 from chemosolve.fllr.surface import Surface
 from chemosolve.linear import Affine
 
-ALPHAS = (0.02, 0.2)
-RATIOS = np.geomspace(1.0, 1e-3, 25)  # of lam_max
 _VALIDATION_TOL = 1e-3  # probabilities are then far more precise than a held-out score can tell
 _GRID_VALIDATION_TOL = 2e-2  # split Bregman's gap is some twenty times its error
 _ABSENT = -1e3  # the score of a class without training rows

@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from chemosolve.data.samples import Kind
 from chemosolve.model.evaluation import Scores
-from chemosolve.records import Record
-from chemosolve.samples import Kind
-from chemosolve.spectra.steps import Step
+from chemosolve.preprocessing.steps import Step
+from chemosolve.schema import Record
 from chemosolve.validation.metrics import Figures, PerTarget
 
-Method = Literal["fllr", "msr"]
+MethodName = Literal["fllr", "msr"]
 Fusion = Literal["along", "both"]
 
 
@@ -113,7 +113,7 @@ class PairRelevance(Record):
 
 
 class Card(Record):
-    method: Method
+    method: MethodName
     options: Choices
     data: TrainingData
     validation: Validation

@@ -33,8 +33,9 @@ class ClassResult:
     label: str | None
     estimate: str | None
     probabilities: dict[str, float] | None
+    distance: float | None
     notes: list[str]
-    error: str | None = None
+    error: str | None
     smiles: str | None = None
     coordinates: list[float] | None = None
     windows: list[Driver] | None = None
@@ -50,8 +51,9 @@ class ValueResult:
     value: float | dict[str, float] | None
     estimate: float | dict[str, float] | None
     interval: list[float] | dict[str, list[float]] | None
+    distance: float | None
     notes: list[str]
-    error: str | None = None
+    error: str | None
     smiles: str | None = None
     coordinates: list[float] | None = None
     neighbours: list[Neighbour] | None = None

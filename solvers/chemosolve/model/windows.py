@@ -6,10 +6,11 @@ from functools import cache
 import numpy as np
 
 from chemosolve.arrays import Floats, Ints
+from chemosolve.data.grid import Grid
+from chemosolve.data.layout import Layout
+from chemosolve.data.regions import level_regions
+from chemosolve.data.stack import Stack
 from chemosolve.model.results import Driver
-from chemosolve.spectra.grid import Grid
-from chemosolve.spectra.regions import level_regions
-from chemosolve.spectra.stack import Stack
 
 _MOST_DRIVERS = 10
 
@@ -19,8 +20,9 @@ def windows_of(layout: Grid | Stack, coef: Floats) -> Iterator[Ints]:
     return level_regions(coef.reshape(layout.shape), layout.grid.gaps)
 
 
-def drivers(layout: Grid | Stack, coef: Floats, deviations: Floats, scores: Floats) -> Iterator[list[Driver]]:
+def drivers(layout: Layout, coef: Floats, deviations: Floats, scores: Floats) -> Iterator[list[Driver]]:
     """For each preprocessed row less the training mean. The largest contributions come first."""
+    assert isinstance(layout, Grid | Stack)
 
     @cache
     def contrast(second: int, best: int) -> tuple[Floats, list[Ints]]:

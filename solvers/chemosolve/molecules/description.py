@@ -1,10 +1,48 @@
 """A structure reduced to numbers. This depends on no model, so it can be made in another process."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+import numpy as np
 
 from chemosolve.arrays import Floats, Ints
-from chemosolve.samples import Samples
+
+# New models are trained with these weights and units, and each keeps its own.
+# How large a family's effects are expected to be: small, common fragments carry most of an additive property.
+FAMILY_WEIGHTS = {
+    "atom": 1.5,
+    "group": 1.0,
+    "ring": 0.63,
+    "group with its neighbours' hydrogens": 0.34,
+    "partial charge": 0.32,
+    "pair of groups": 0.32,
+    "extended group": 0.26,
+    "extended group with hydrogens": 0.24,
+    "polar surroundings": 0.2,
+}
+
+# Each whole-molecule property, and its typical spread among drug-like and industrial compounds.
+BULK_UNITS = {
+    "heavy atoms": 6.5,
+    "polar surface area": 36.0,
+    "hydrogen bond donors": 1.2,
+    "hydrogen bond acceptors": 2.2,
+    "rotatable bonds": 2.7,
+    "aromatic rings": 0.95,
+    "rings": 1.25,
+    "aliphatic carbons": 4.3,
+    "aromatic carbons": 4.9,
+    "aliphatic nitrogens": 1.15,
+    "aromatic nitrogens": 1.2,
+    "aliphatic oxygens": 1.8,
+    "fluorines": 0.9,
+    "heavier halogens": 0.9,
+    "sulfurs": 0.5,
+    "polar atoms": 2.7,
+    "CH2 groups": 2.6,
+    "amine and amide nitrogens": 0.95,
+    "net charge": 0.1,
+}
 
 
 @dataclass(frozen=True)
@@ -16,32 +54,14 @@ class Description:
     heavy_atoms: int
     heteroatoms: int
     keys: Ints  # the counted features, each a 64-bit digest of its name
-    values: Floats  # their counts, times the weight of their family
+    counts: Ints
+    family_sizes: tuple[int, ...]  # the keys come family by family
     environments: Ints  # two sets for Tanimoto similarity, in which each repeat of a feature has its own key
     polar_pattern: Ints
-    bulk: Floats  # whole-molecule properties, in fixed units
+    bulk: Floats  # whole-molecule properties
+
+    def weighted_counts(self, family_weights: Floats) -> Floats:
+        return np.asarray(family_weights.repeat(self.family_sizes) * self.counts)
 
 
 Describer = Callable[[Sequence[str]], Sequence[Description | str]]  # a string says why a SMILES cannot be used
-
-
-def in_this_process(smiles: Sequence[str]) -> Sequence[Description | str]:
-    from chemosolve.molecules.features import describe_all  # only now is RDKit needed
-
-    return describe_all(smiles)
-
-
-def described(samples: Samples, describer: Describer = in_this_process) -> Samples:
-    """The samples with a Description in the place of each usable SMILES."""
-    if samples.kind != "smiles":
-        return samples
-    rows, faults = list(samples.rows), dict(samples.faults)
-    pending = [index for index, row in enumerate(rows) if isinstance(row, str) and index not in faults]
-    if not pending:
-        return samples
-    for index, outcome in zip(pending, describer([rows[index] for index in pending]), strict=True):
-        if isinstance(outcome, str):
-            faults[index] = outcome
-        else:
-            rows[index] = outcome
-    return replace(samples, rows=rows, faults=faults)

@@ -1,7 +1,7 @@
 """Features of a structure, each named in words. None comes from another model of logP.
 
 Atoms are written much as in SMILES: lower case is aromatic, and a leading = or # is a multiple bond.
-Stored models depend on these names and weights; their check samples notice any change.
+Stored models depend on these names; their check samples notice any change.
 """
 
 import hashlib
@@ -17,46 +17,11 @@ from rdkit.Chem.Scaffolds import MurckoScaffold
 
 from chemosolve.arrays import Ints
 from chemosolve.errors import DataError
-from chemosolve.molecules.description import Description
+from chemosolve.molecules.description import FAMILY_WEIGHTS, Description
 from chemosolve.molecules.standardise import standardise
 
-# How large a family's effects are expected to be: small, common fragments carry most of an additive property.
-_WEIGHTS = {
-    "atom": 1.5,
-    "group": 1.0,
-    "ring": 0.63,
-    "group with its neighbours' hydrogens": 0.34,
-    "partial charge": 0.32,
-    "pair of groups": 0.32,
-    "extended group": 0.26,
-    "extended group with hydrogens": 0.24,
-    "polar surroundings": 0.2,
-}
 _ENVIRONMENTS = ("group", "group with its neighbours' hydrogens", "pair of atoms")
 _POLAR_PATTERN = ("pair of atoms", "pair of elements", "polar surroundings", "any molecule")
-
-# Each whole-molecule property, and its typical spread among drug-like and industrial compounds.
-BULK_UNITS = {
-    "heavy atoms": 6.5,
-    "polar surface area": 36.0,
-    "hydrogen bond donors": 1.2,
-    "hydrogen bond acceptors": 2.2,
-    "rotatable bonds": 2.7,
-    "aromatic rings": 0.95,
-    "rings": 1.25,
-    "aliphatic carbons": 4.3,
-    "aromatic carbons": 4.9,
-    "aliphatic nitrogens": 1.15,
-    "aromatic nitrogens": 1.2,
-    "aliphatic oxygens": 1.8,
-    "fluorines": 0.9,
-    "heavier halogens": 0.9,
-    "sulfurs": 0.5,
-    "polar atoms": 2.7,
-    "CH2 groups": 2.6,
-    "amine and amide nitrogens": 0.95,
-    "net charge": 0.1,
-}
 
 _BONDS = {Chem.BondType.DOUBLE: "=", Chem.BondType.TRIPLE: "#", Chem.BondType.AROMATIC: ":"}
 _POLAR = frozenset(["N", "n", "O", "o", "S", "s", "P"])
@@ -90,18 +55,19 @@ def describe(smiles: str) -> Description:
         elements=frozenset(element.capitalize() for element in graph.elements),
         heavy_atoms=len(graph.elements),
         heteroatoms=len(graph.heteroatoms),
-        keys=np.array([_key(family, name) for family in _WEIGHTS for name in families[family]], dtype=np.int64),
-        values=np.array([weight * n for family, weight in _WEIGHTS.items() for n in families[family].values()]),
+        keys=np.array([_key(family, name) for family in FAMILY_WEIGHTS for name in families[family]], dtype=np.int64),
+        counts=np.array([n for family in FAMILY_WEIGHTS for n in families[family].values()]),
+        family_sizes=tuple(len(families[family]) for family in FAMILY_WEIGHTS),
         environments=_as_set(families, _ENVIRONMENTS),
         polar_pattern=_as_set(families, _POLAR_PATTERN),
-        bulk=np.array(graph.bulk()) / list(BULK_UNITS.values()),
+        bulk=np.array(graph.bulk(), dtype=float),
     )
 
 
 def feature_names(smiles: str) -> dict[int, str]:
     """The name of each counted feature of a structure, by key."""
     families = _Graph(standardise(smiles).molecule).features()
-    return {_key(family, name): f"{family}: {name}" for family in _WEIGHTS for name in families[family]}
+    return {_key(family, name): f"{family}: {name}" for family in FAMILY_WEIGHTS for name in families[family]}
 
 
 @lru_cache(maxsize=1 << 16)

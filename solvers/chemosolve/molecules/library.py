@@ -1,22 +1,15 @@
 """The training compounds, indexed so that one molecule is compared with all of them at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from chemosolve.arrays import Bools, Floats, Ints
-from chemosolve.molecules.description import Description
-
-# The variance of each part of the kernel, on the scale of the weighted counts.
-BULK_WEIGHT = 1.55
-_ENVIRONMENT_VARIANCE = 0.37  # per heavy atom
-_POLAR_VARIANCE = 4.2
-_BULK_VARIANCE = 12.0
-_BULK_RANGE = 4.0
+from chemosolve.kernels import matern
+from chemosolve.molecules.description import BULK_UNITS, Description
+from chemosolve.stored import stored
 
 
 def find(vocabulary: Ints, keys: Ints) -> tuple[Ints, Bools]:
@@ -28,6 +21,8 @@ def find(vocabulary: Ints, keys: Ints) -> tuple[Ints, Bools]:
 
 def by_feature(keys: Sequence[Ints], values: Floats | None = None) -> tuple[Ints, Any]:
     """The sorted vocabulary of all the molecules' keys, and a sparse (features, molecules) matrix."""
+    from scipy import sparse  # slow to import, and predicting does without it
+
     vocabulary, features = np.unique(np.concatenate(keys), return_inverse=True)
     molecules = np.repeat(np.arange(len(keys), dtype=np.int32), [len(own) for own in keys])
     entries = np.ones(len(features), dtype=np.float32) if values is None else values
@@ -35,7 +30,7 @@ def by_feature(keys: Sequence[Ints], values: Floats | None = None) -> tuple[Ints
     return vocabulary, sparse.csr_array((entries, (features.astype(np.int32), molecules)), shape=shape)
 
 
-@dataclass(frozen=True)
+@stored("set_index")
 class SetIndex:
     """For each key, the molecules that have it."""
 
@@ -60,20 +55,28 @@ class SetIndex:
         return np.asarray(shared / (self._sizes + (len(keys) - shared)))
 
 
-@dataclass(frozen=True)
+@stored("library")
 class Library:
     environments: SetIndex
     polar_patterns: SetIndex
     bulk: Floats  # (properties, molecules)
     root_sizes: Floats
+    bulk_units: Floats
+    # The variance of each part of the kernel, on the scale of the weighted counts.
+    environment_variance: float = 0.37  # per heavy atom
+    polar_variance: float = 4.2
+    bulk_variance: float = 12.0
+    bulk_range: float = 4.0
 
     @classmethod
     def of(cls, molecules: Sequence[Description]) -> "Library":
+        units = np.array(list(BULK_UNITS.values()))
         return cls(
             SetIndex.of([molecule.environments for molecule in molecules]),
             SetIndex.of([molecule.polar_pattern for molecule in molecules]),
-            np.array([molecule.bulk for molecule in molecules], dtype=np.float32).T.copy(),
+            np.array([molecule.bulk / units for molecule in molecules], dtype=np.float32).T.copy(),
             np.sqrt([molecule.heavy_atoms for molecule in molecules], dtype=np.float32),
+            units,
         )
 
     def similarity(self, molecule: Description) -> Floats:
@@ -82,10 +85,10 @@ class Library:
 
     def kernel(self, molecule: Description, similarity: Floats) -> Floats:
         """What counts cannot express: shared environments, a shared polar pattern, and like bulk (Matern 3/2)."""
-        difference = self.bulk - molecule.bulk.astype(np.float32)[:, None]
-        distance = np.sqrt(np.einsum("ij,ij->j", difference, difference), dtype=float) / _BULK_RANGE
+        difference = self.bulk - (molecule.bulk / self.bulk_units).astype(np.float32)[:, None]
+        distance = np.sqrt(np.einsum("ij,ij->j", difference, difference), dtype=float) / self.bulk_range
         return np.asarray(
-            _BULK_VARIANCE * (1 + distance) * np.exp(-distance)
-            + _POLAR_VARIANCE * self.polar_patterns.tanimoto(molecule.polar_pattern)
-            + _ENVIRONMENT_VARIANCE * molecule.heavy_atoms**0.5 * self.root_sizes * similarity
+            self.bulk_variance * matern(distance)
+            + self.polar_variance * self.polar_patterns.tanimoto(molecule.polar_pattern)
+            + self.environment_variance * molecule.heavy_atoms**0.5 * self.root_sizes * similarity
         )

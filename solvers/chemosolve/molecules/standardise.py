@@ -8,7 +8,7 @@ from rdkit import Chem, rdBase
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
 from chemosolve.errors import DataError
-from chemosolve.molecules.companions import INORGANIC_IONS, ORGANIC_IONS, SOLVENTS
+from chemosolve.molecules.salts import INORGANIC_IONS, ORGANIC_IONS, SOLVENTS
 
 MAX_CHARACTERS = 4000
 MAX_HEAVY_ATOMS = 300

@@ -20,7 +20,7 @@ _FIRST_STEP = 0.5
 
 
 @dataclass(frozen=True)
-class Summit:
+class Maximum:
     vector: Floats
     correlation: float  # without the penalty
     iterations: int
@@ -38,7 +38,7 @@ class Ascent:
         self._smooth, self._penalised = smooth, penalised
         self._history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
 
-    def climb(self, vector: Floats, summation: Summation, tol: float, max_iter: int) -> Summit:
+    def climb(self, vector: Floats, summation: Summation, tol: float, max_iter: int) -> Maximum:
         value, plain, slope = self._evaluate(vector, summation)
         gradient = np.stack([slope, self._smooth(slope)])
         for iteration in range(1, max_iter + 1):
@@ -53,13 +53,13 @@ class Ascent:
                 shrink = max(0.1, 0.5 * promised / (promised - gain))  # the top of the parabola
                 step, promised = shrink * step, shrink * promised
             else:
-                return Summit(vector, plain, iteration, converged=bool(np.isfinite(promised)))
+                return Maximum(vector, plain, iteration, converged=bool(np.isfinite(promised)))
             vector, value, plain = moved, new_value, new_plain
             previous, gradient = gradient, np.stack([slope, self._smooth(slope)])
             previous -= gradient
             if (curvature := _inner(step, previous)) > 0:
                 self._history.append((step, previous, curvature))
-        return Summit(vector, plain, max_iter, converged=False)
+        return Maximum(vector, plain, max_iter, converged=False)
 
     def _evaluate(self, vector: Floats, summation: Summation) -> tuple[float, float, Floats]:
         """The penalised correlation, the plain one, and the gradient of the first."""

@@ -14,15 +14,15 @@ from sklearn.base import (
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from chemosolve import checks, parallel
-from chemosolve.arrays import Floats, Ints
+from chemosolve import parameters
+from chemosolve.arrays import Floats
+from chemosolve.data.targets import Targets
 from chemosolve.errors import DataError
-from chemosolve.msr.path import CAUTION, RATIOS, SPREADS, path_losses, ridges
+from chemosolve.msr.learner import RATIOS, SPREADS, MsrLearner, ridges
 from chemosolve.msr.relevance import centred_relevance, pair_relevance
 from chemosolve.msr.solver import MAX_ITER, TOL, solve
 from chemosolve.msr.spaces import space_of
-from chemosolve.targets import Targets
-from chemosolve.validation.paths import simplest_within_noise
+from chemosolve.validation.tuning import AsGiven, best_candidate, held_out_losses
 
 _ARRAY = {"accept_sparse": "csr", "dtype": np.float64}
 _TUNING_ROWS = 20_000  # plus _TUNING_ROWS_PER_COLUMN for each column
@@ -74,17 +74,17 @@ class _Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  
 
     def _fit(self, X: Any, y: Any, targets: Targets, groups: Any) -> Self:
         asked = targets.default_axes if self.n_components is None else self.n_components
-        n_axes, max_iter = checks.count("n_components", asked), checks.count("max_iter", self.max_iter)
+        n_axes, max_iter = parameters.count("n_components", asked), parameters.count("max_iter", self.max_iter)
         if self.n_components is not None and n_axes > X.shape[1]:
             raise DataError(f"n_components={n_axes} is more than the n_features={X.shape[1]} of X")
-        tol, space = checks.number("tol", self.tol), space_of(X)
+        tol, space = parameters.number("tol", self.tol), space_of(X)
         if not space.variance > 0:
             raise DataError("every column is constant, so there is nothing to project")
         if self.ridge is None:
             spread, step = self._cross_validate(X, y, targets, n_axes, groups)
             self.ridge_ = float(ridges(space, targets, RATIOS)[step])
         else:
-            spread, self.ridge_ = None, checks.number("ridge", self.ridge, zero=True)
+            spread, self.ridge_ = None, parameters.number("ridge", self.ridge, zero=True)
         self.subspace_ = solve(space, targets, n_axes, self.ridge_, tol=tol, max_iter=max_iter)
         self.subspace_ = self.subspace_ if spread is None else self.subspace_.with_spread(spread)
         self.correlation_, self.n_iter_ = self.subspace_.correlation, self.subspace_.iterations
@@ -96,18 +96,12 @@ class _Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  
     def _cross_validate(self, X: Any, y: Any, targets: Targets, n_axes: int, groups: Any) -> tuple[float, int]:
         """The spread within classes, and the step of the ridge."""
         strata = np.zeros(len(y), dtype=np.int64) if targets.codes is None else targets.codes
-        splits = checks.make_splits(self.cv, X, y, strata, groups)
+        splits = parameters.make_splits(self.cv, X, y, strata, groups)
         sampled = np.random.default_rng(0).random(len(y)) * len(y) < _TUNING_ROWS + _TUNING_ROWS_PER_COLUMN * X.shape[1]
-
-        def fold_losses(split: tuple[Ints, Ints]) -> Floats:
-            train, test = (rows[sampled[rows]] for rows in split)
-            space, known = space_of(X[train]), targets[train]
-            return path_losses(space, known, n_axes, ridges(space, known, RATIOS), X[test], targets[test])
-
-        with parallel.threads(self.n_jobs) as run:
-            losses = np.concatenate(run(fold_losses, splits), axis=-1)
-        line = int(losses.mean(axis=2).min(axis=1).argmin())
-        return float(SPREADS[line]), simplest_within_noise(losses[line], CAUTION)
+        splits, learner = [(train[sampled[train]], test[sampled[test]]) for train, test in splits], MsrLearner(n_axes)
+        losses = held_out_losses(learner, AsGiven(X, np.ones(len(y))), targets, splits, self.n_jobs)
+        line, step = best_candidate(losses, learner.caution)
+        return float(SPREADS[line]), step
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -175,7 +169,7 @@ class MSRClassifier(ClassifierMixin, _Base):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         X, y = validate_data(self, X, y, ensure_min_samples=2, **_ARRAY)
-        self.classes_, codes = checks.encode_classes(y)
+        self.classes_, codes = parameters.encode_classes(y)
         return self._fit(X, y, Targets.of_classes(codes, len(self.classes_)), groups)
 
     def predict_proba(self, X: Any) -> Floats:

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from chemosolve.arrays import Floats
+from chemosolve.data.targets import Targets
 from chemosolve.msr.pair_loop import sum_pairs
 from chemosolve.msr.sweeps import sweep_classes, sweep_values
-from chemosolve.targets import Targets
 
 DOUBLE_PRECISION_ROWS = 1500
 

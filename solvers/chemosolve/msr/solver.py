@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from chemosolve.arrays import Floats
+from chemosolve.data.targets import Targets
 from chemosolve.errors import ConvergenceError
 from chemosolve.linear import Affine, softmax
-from chemosolve.msr.ascent import Ascent, Summit
+from chemosolve.msr.ascent import Ascent, Maximum
 from chemosolve.msr.discriminant import Discriminant
 from chemosolve.msr.objective import DOUBLE_PRECISION_ROWS, Summation, by_pairs, by_sweep, can_sweep
 from chemosolve.msr.spaces import Space
-from chemosolve.targets import Targets
 
 TOL = 1e-9
 MAX_ITER = 1000
@@ -69,15 +69,15 @@ def solve(
     def smooth(pseudo_targets: Floats) -> Floats:
         return space.project(regress(pseudo_targets))
 
-    summit, iterations = Summit(_start(smooth, columns, n_axes), np.nan, 0, converged=True), 0
+    maximum, iterations = Maximum(_start(smooth, columns, n_axes), np.nan, 0, converged=True), 0
     # The rows of a small fold can be all alike, in their targets or in their columns.
-    if effort is not Effort.LEAST_SQUARES and columns.any() and summit.vector[1].any():
+    if effort is not Effort.LEAST_SQUARES and columns.any() and maximum.vector[1].any():
         ascent = Ascent(smooth, penalised=ridge > 0)
         for summation, stage_tol in _stages(targets, n_axes, effort, tol):
-            summit = ascent.climb(summit.vector, summation, stage_tol, max_iter)
-            iterations += summit.iterations
+            maximum = ascent.climb(maximum.vector, summation, stage_tol, max_iter)
+            iterations += maximum.iterations
 
-    pseudo_targets, points = summit.vector
+    pseudo_targets, points = maximum.vector
     frame = _principal_frame(points, columns)
     coordinates = (frame @ points).T
     means = targets.values.mean(axis=0)
@@ -86,9 +86,9 @@ def solve(
         space.projection(frame @ regress(pseudo_targets)),
         Affine(readout.T, means),
         None if targets.codes is None else Discriminant.learn(coordinates, targets.values),
-        summit.correlation,
+        maximum.correlation,
         iterations,
-        summit.converged,
+        maximum.converged,
     )
 
 

@@ -7,18 +7,18 @@ from itertools import islice
 import numpy as np
 
 from chemosolve.arrays import Floats
+from chemosolve.data.targets import Targets
+from chemosolve.fllr.learner import FllrLearner
 from chemosolve.linear import Affine
-from chemosolve.msr import path as msr
-from chemosolve.targets import Targets
-from chemosolve.training.learners import Fit, Fllr
-from chemosolve.training.split import Split
+from chemosolve.msr.learner import RATIOS, ridges, space_in
 from chemosolve.validation.paths import follow
+from chemosolve.validation.tuning import Fit, Split
 
 _MOST_COMPONENTS = 25
 _EXHAUSTED = 1e-22  # of the first component's variance
 
-LASSO = Fllr(alphas=(1.0,), ratios=tuple(np.geomspace(1, 1e-3, 10)), unfused=True)
-ELASTIC_NET = Fllr(alphas=(1.0,), ratios=tuple(np.geomspace(1, 1e-2, 7)), unfused=True, ridge=1.0)
+LASSO = FllrLearner(alphas=(1.0,), ratios=tuple(np.geomspace(1, 1e-3, 10)), unfused=True)
+ELASTIC_NET = FllrLearner(alphas=(1.0,), ratios=tuple(np.geomspace(1, 1e-2, 7)), unfused=True, ridge=1.0)
 
 
 def pls_path(X: Floats, Y: Floats) -> Iterator[Affine]:
@@ -60,7 +60,7 @@ class Pls:
 
 @dataclass(frozen=True)
 class Ridge:
-    ratios: Sequence[float] = tuple(msr.RATIOS[::2])
+    ratios: Sequence[float] = RATIOS[::2]
     caution = 0.0
 
     def losses(self, split: Split, targets: Targets, held_out: Targets) -> Floats:
@@ -68,9 +68,7 @@ class Ridge:
         return follow((held_out.loss(fit.scores(split.held_out)) for fit in fits), len(self.ratios))[None]
 
     def fit(self, split: Split, targets: Targets, line: int, step: int) -> Fit:
-        level, regress = (
-            targets.values.mean(axis=0),
-            split.space.regression(msr.ridges(split.space, targets, self.ratios)[step]),
-        )
-        centred = split.space.projection(regress((targets.values - level).T))
+        level, space = targets.values.mean(axis=0), split.prepared(space_in)
+        regress = space.regression(ridges(space, targets, self.ratios)[step])
+        centred = space.projection(regress((targets.values - level).T))
         return Fit(Affine(centred.coef, centred.intercept + level))

@@ -1,65 +1,31 @@
-"""From out-of-fold predictions to the rule by which a model reports."""
+"""From held-out scores to the decision that a model serves, and to an honest test of that decision."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from chemosolve.arrays import Bools, Floats
-from chemosolve.linear import softmax
-from chemosolve.model.verdicts import ClassRule, ValueRule
-from chemosolve.training.study import Study
-from chemosolve.validation import conformal
-from chemosolve.validation.metrics import classes_beat_chance, values_beat_chance
+from chemosolve.model.decisions.decision import Decision, HeldOut, decision_for
+from chemosolve.model.domains.domain import Position
+from chemosolve.model.predictions import Predictions, judge
+from chemosolve.training.assessment import Assessment
+from chemosolve.training.training_set import TrainingSet
+from chemosolve.validation.folds import row_order
 
 
-def class_rule(
-    study: Study, scores: Floats, remoteness: Floats, asked: float | None, among: Bools
-) -> tuple[ClassRule, list[str]]:
-    """The rule as the rows `among` set it, and notes on what the samples cannot support."""
-    codes, groups = study.targets.codes, study.groups
-    assert codes is not None
-    sizes = [len(np.unique(groups[codes == code])) for code in range(len(study.names))]
-    smallest = min((size for size in sizes if size >= conformal.FEWEST_TO_RULE_OUT), default=min(sizes))
-    confidence = asked or conformal.supported_confidence(smallest)
-    needed = max(conformal.FEWEST_TO_RULE_OUT, conformal.samples_needed(asked) if asked else 0)
-    attainable = asked or conformal.supported_confidence(needed)
-    notes = [
-        f"The class {label} has {size} independent samples, so it is never ruled out and no other class can be "
-        f"reported; it needs {needed - size} more, for a confidence of {attainable:.3g}."
-        for label, size in sorted(zip(study.names, sizes, strict=True))
-        if size < needed
+@dataclass(frozen=True)
+class Calibration:
+    decision: Decision
+    notes: list[str]
+    held_out: Predictions  # of the training rows; each fold by a decision that was calibrated without it
+
+
+def calibrate(known: TrainingSet, assessed: Assessment, position: Position, confidence: float | None) -> Calibration:
+    kind, folds, scores = decision_for(known.targets), assessed.folds, assessed.validated.held_out
+    held_out = HeldOut(known.names, known.targets, known.groups, scores, position.remoteness)
+    verdicts = [
+        judge(kind.calibrate(held_out, confidence, folds != fold)[0], scores[rows], position.take(rows))
+        for fold in range(folds.max() + 1)
+        for rows in [np.flatnonzero(folds == fold)]
     ]
-    if not asked and confidence < conformal.DEFAULT_CONFIDENCE:
-        notes.append(_lowered(confidence, "independent samples of each class"))
-    thresholds = conformal.class_thresholds(softmax(scores), codes, groups, confidence, among)
-    informative = classes_beat_chance(codes, scores.argmax(axis=1), groups)
-    return ClassRule(study.names, tuple(thresholds.tolist()), confidence, informative), notes
-
-
-def value_rule(
-    study: Study, estimates: Floats, remoteness: Floats, asked: float | None, among: Bools
-) -> tuple[ValueRule, list[str]]:
-    truth, groups = study.targets.values, study.groups
-    confidence = asked or conformal.supported_confidence(study.n_groups)
-    widths = []
-    for errors in np.abs(estimates - truth).T:
-        shape = conformal.width_shape(errors[among], remoteness[among], study.n_groups)
-        widths.append(
-            shape * conformal.upper_limit(errors / (shape[0] + remoteness @ shape[1:]), groups, confidence, among)
-        )
-    margin = np.sqrt(np.mean((estimates - truth)[among] ** 2, axis=0))
-    rule = ValueRule(
-        study.names,
-        np.array(widths),
-        tuple((truth[among].min(axis=0) - margin).tolist()),
-        tuple((truth[among].max(axis=0) + margin).tolist()),
-        confidence,
-        tuple(
-            name for t, name in enumerate(study.names) if not values_beat_chance(truth[:, t], estimates[:, t], groups)
-        ),
-    )
-    lowered = not asked and confidence < conformal.DEFAULT_CONFIDENCE
-    return rule, [_lowered(confidence, "independent samples")] if lowered else []
-
-
-def _lowered(confidence: float, what: str) -> str:
-    usual = conformal.DEFAULT_CONFIDENCE
-    return f"The confidence is {confidence:.3g}; {usual} needs {conformal.samples_needed(usual)} {what}."
+    in_order = Predictions.concatenate(verdicts).take(row_order(folds))
+    return Calibration(*kind.calibrate(held_out, confidence, folds >= 0), in_order)

@@ -3,17 +3,18 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from chemosolve.arrays import Floats, Ints
+from chemosolve.data.descriptors import Descriptors
+from chemosolve.data.grid import Grid
+from chemosolve.data.labels import label_key, unify
+from chemosolve.data.samples import LARGEST_VALUE, Samples, listing
+from chemosolve.data.stack import Stack
 from chemosolve.errors import DataError
-from chemosolve.labels import label_key, unify
-from chemosolve.model.card import Method
-from chemosolve.model.columns import Layout, Table
-from chemosolve.samples import LARGEST_VALUE, Samples, listing
-from chemosolve.spectra.grid import Grid
-from chemosolve.spectra.stack import Stack
+from chemosolve.model.card import MethodName
 from chemosolve.training.options import Options
 from chemosolve.validation.conformal import samples_needed
 from chemosolve.validation.replicates import stated_groups
@@ -37,11 +38,21 @@ _ONE_TRACE_ONLY = {
 }
 
 
-def check_job(samples: Samples, method: Method, options: Options) -> None:
+class Arranged(NamedTuple):
+    """The layout that the training rows define, the rows in it, and their faults."""
+
+    layout: Grid | Stack | Descriptors
+    X: Floats
+    faults: dict[int, str]
+
+
+def check_job(samples: Samples, method: MethodName, options: Options) -> Arranged | None:
+    """Spectra and descriptors have to be arranged for this, and are returned so."""
     _check_options(samples, method, options)
     faults: Mapping[int, str] = samples.faults
+    arranged = None
     if samples.kind != "smiles":
-        layout, X, faults = arrange(samples, options)
+        layout, X, faults = arranged = _arrange(samples, options)
         for step in options.preprocessing or []:
             step.check(X.shape[1], layout.gaps)
         if (options.n_components or 0) > X.shape[1]:
@@ -51,17 +62,18 @@ def check_job(samples: Samples, method: Method, options: Options) -> None:
     check_targets(kept, options, stated_groups(kept))
     if samples.kind != "smiles" and all(np.array_equal(X[row], X[usable[0]]) for row in usable):
         raise DataError(f"{samples.kind}: every row is the same")
+    return arranged
 
 
-def arrange(samples: Samples, options: Options) -> tuple[Layout, Floats, dict[int, str]]:
-    """The layout that the training rows define, the rows in it, and their faults."""
+def _arrange(samples: Samples, options: Options) -> Arranged:
     stated = samples.axis if samples.kind == "spectra" else samples.names
     lengths = Counter(len(row) for index, row in enumerate(samples.rows) if index not in samples.faults)
     if samples.shape is not None:
         if lengths and (width := math.prod(samples.shape)) not in lengths:
             usual = lengths.most_common(1)[0][0]
             raise DataError(f"shape: {list(samples.shape)} makes {width} values, but the rows have {usual}")
-        return (stack := Stack.learn(samples, options.exclude)), *stack.arrange(samples)[:2]
+        stack = Stack.learn(samples, options.exclude)
+        return Arranged(stack, *stack.arrange(samples)[:2])
     width = len(stated) if stated is not None else max(lengths, key=lengths.__getitem__, default=1)
     if stated is not None and len(lengths) == 1 and width not in lengths:
         field = "axis" if samples.kind == "spectra" else "names"
@@ -69,18 +81,17 @@ def arrange(samples: Samples, options: Options) -> tuple[Layout, Floats, dict[in
     if width == 0:
         raise DataError(f"{samples.kind}: the rows are empty")
     if samples.kind == "spectra":
-        layout: Layout = Grid.learn(samples, width, options.exclude)
+        layout: Grid | Descriptors = Grid.learn(samples, width, options.exclude)
     else:
-        layout = Table(width, None if samples.names is None else tuple(samples.names))
-    X, faults, _ = layout.arrange(samples)
-    return layout, X, faults
+        layout = Descriptors(width, None if samples.names is None else tuple(samples.names))
+    return Arranged(layout, *layout.arrange(samples)[:2])
 
 
 def usable_rows(samples: Samples, faults: Mapping[int, str], options: Options) -> list[int]:
     if faults and (len(faults) == len(samples) or not options.skip_bad_samples):
         first = min(faults)
         others = f"; {len(faults) - 1} more rows cannot be used" if len(faults) > 1 else ""
-        advice = "" if options.skip_bad_samples else " (the option skip_bad_samples leaves such rows out)"
+        advice = "" if options.skip_bad_samples else ". Mend such rows, or have them left out with `skip_bad_samples`"
         raise DataError(f"{samples.name_row(first)}: {faults[first]}{others}{advice}")
     return [row for row in range(len(samples)) if row not in faults]
 
@@ -131,7 +142,7 @@ def _check_values(samples: Samples, values: Floats) -> None:
         raise DataError(f"values: {which} is constant, so there is nothing to learn")
 
 
-def _check_options(samples: Samples, method: Method, options: Options) -> None:
+def _check_options(samples: Samples, method: MethodName, options: Options) -> None:
     for name, owner in _METHOD_OF_OPTION.items():
         if getattr(options, name) is not None and method != owner:
             raise DataError(f"{name}: is an option of {owner}, not of {method}")

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from chemosolve.model.card import Fusion
-from chemosolve.records import Record
-from chemosolve.spectra.steps import Step
+from chemosolve.preprocessing.steps import Step
+from chemosolve.schema import Record
 
 Region = Annotated[list[float], Field(min_length=2, max_length=2)]
 

@@ -7,14 +7,18 @@ import numpy as np
 from chemosolve.arrays import Bools, Floats, Ints
 
 DEFAULT_CONFIDENCE = 0.95
+LEAST_ODDS = 3.0  # of a reported class over each of the others
 FEWEST_TO_RULE_OUT = 5
 _NEVER_RULED_OUT_FROM = 0.25  # a class this probable stays in question, whatever calibration would allow
 _FEWEST_TO_WIDEN = 200  # independent samples; with fewer, all intervals are equally wide
 _NARROWEST = 0.3  # of the mean width
 
 
-def supported_confidence(n: int) -> float:
-    return min(DEFAULT_CONFIDENCE, n / (n + 1))
+def confidence_of(n: int, asked: float | None, counted: str) -> tuple[float, list[str]]:
+    """That which was asked for, or else what `n` of the `counted` support; and a note if it had to be lowered."""
+    if asked or n >= (needed := samples_needed(DEFAULT_CONFIDENCE)):
+        return asked or DEFAULT_CONFIDENCE, []
+    return n / (n + 1), [f"The confidence is {n / (n + 1):.3g}; {DEFAULT_CONFIDENCE} needs {needed} {counted}."]
 
 
 def samples_needed(confidence: float) -> int:

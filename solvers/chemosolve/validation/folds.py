@@ -33,3 +33,8 @@ def assign_folds(strata: Ints, groups: Ints, n_folds: int, seed: int) -> Ints:
 def splits(folds: Ints) -> list[tuple[Ints, Ints]]:
     """Training and held-out rows of each fold."""
     return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
+
+
+def row_order(folds: Ints) -> Ints:
+    """Takes what was found fold by fold back to the order of the rows."""
+    return np.argsort(np.argsort(folds, kind="stable"))

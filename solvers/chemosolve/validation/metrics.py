@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from chemosolve.arrays import Bools, Floats, Ints
-from chemosolve.records import Record
+from chemosolve.schema import Record
 
 PerTarget: TypeAlias = float | dict[str, float]
 
+_FOLD_WIDENING = 1.3
 _Z_CHANCE = 2.576  # one-sided 0.5%: strict, since cross-validated scores scatter more than binomial ones
 
 
@@ -38,6 +39,9 @@ class Figures(Record):
     """One less the squared error over the variance; null where the true values do not vary."""
     bias: PerTarget | None = None
     """Mean of estimate less true value."""
+
+
+Scored = TypeVar("Scored", bound=Figures)
 
 
 def per_target(values: Sequence[Any], names: Sequence[str] | None) -> Any:
@@ -123,6 +127,18 @@ def value_figures(truth: Floats, estimate: Floats, groups: Ints, names: Sequence
         r2=per_target(r2, names),
         bias=per_target(np.mean(estimate - truth, axis=0).tolist(), names),
     )
+
+
+def widened_for_folds(figures: Scored) -> Scored:
+    """The models of the folds share most of their rows, so a cross-validated RMSE strays farther than its errors
+    suggest (Bates, Hastie and Tibshirani 2024). The intervals of shares are wide enough as they are."""
+
+    def widened(rmse: Any, ends: Any) -> Any:
+        if isinstance(ends, dict):
+            return {name: widened(rmse[name], own) for name, own in ends.items()}
+        return [rmse * (end / rmse) ** _FOLD_WIDENING for end in ends] if rmse else ends
+
+    return figures.model_copy(update={"rmse_interval": widened(figures.rmse, figures.rmse_interval)})
 
 
 def roc_curve(members: Bools, scores: Floats) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 
 from chemosolve.arrays import Floats, Ints
-from chemosolve.samples import Samples
+from chemosolve.data.samples import Samples
 
 _MOST_REPLICATES = 12
 _ISOLATION = 3.0  # how much farther than its replicates a row's next neighbour has to be
@@ -17,6 +17,12 @@ def by_first_appearance(keys: Iterable[Hashable]) -> Ints:
     """Codes from 0, which do not depend on what the keys are called."""
     seen: dict[Hashable, int] = {}
     return np.array([seen.setdefault(key, len(seen)) for key in keys], dtype=np.int64)
+
+
+def votes(groups: Ints) -> Floats:
+    """Weights for rows, with which each group counts once."""
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return np.asarray(1.0 / sizes[codes])
 
 
 def join(partitions: Sequence[Ints]) -> Ints:

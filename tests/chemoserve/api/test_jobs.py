@@ -29,17 +29,17 @@ def with_cell(value):
         ("[]", 422, "body: must be a JSON object"),
         ("[" * 5000 + "]" * 5000, 422, "nested more than"),
         ('{"model": "a", "model": "b"}', 422, "model: is given more than once"),
-        (changed(spectra=[*ROWS[:5], ROWS[5][1:], *ROWS[6:]]), 422, "spectra[5]: has 29 values"),
+        (changed(spectra=[*ROWS[:5], ROWS[5][1:], *ROWS[6:]]), 422, "sample 6 of 12: has 29 values"),
         (changed(spectra=[], labels=[]), 422, "spectra: there are no samples"),
         (changed(spectra=[[]] * 12), 422, "spectra: the rows are empty"),
-        (changed(spectra=ROWS[0][:12]), 422, "spectra[0]: is not a list of numbers"),
+        (changed(spectra=ROWS[0][:12]), 422, "sample 1 of 12: is not a list of numbers"),
         (changed(spectra="1,2"), 422, "data.spectra: must be a list of rows"),
         (changed(spectra=[ROWS[0]] * 12), 422, "spectra: every row is the same"),
-        (with_cell(float("nan")), 422, "spectra[3]: the value at index 1, nan, is not a finite number"),
-        (with_cell(float("inf")), 422, "spectra[3]: the value at index 1, inf"),
-        (with_cell(10**400), 422, "spectra[3]: the value at index 1, inf"),
+        (with_cell(float("nan")), 422, "sample 4 of 12: the value at index 1, nan, is not a finite number"),
+        (with_cell(float("inf")), 422, "sample 4 of 12: the value at index 1, inf"),
+        (with_cell(10**400), 422, "sample 4 of 12: the value at index 1, inf"),
         (with_cell(1e300), 422, "is too large"),
-        (with_cell("2"), 422, "spectra[3]: the value at index 1 is a string"),
+        (with_cell("2"), 422, "sample 4 of 12: the value at index 1 is a string"),
         (with_cell(True), 422, "is a boolean"),
         (with_cell(None), 422, "is null"),
         (with_cell([1]), 422, "is a list"),
@@ -89,7 +89,7 @@ def test_a_job_is_accepted_and_ends_with_a_version(server):
 def test_a_fit_that_fails_says_why_and_harms_nothing(server):
     job = server.finish(server.submit("failing", "msr", {"smiles": ["CCO"] * 6 + ["C1CC"], "values": list(range(7))}))
     assert (job["status"], job["version"]) == ("failed", None)
-    assert "smiles[6]: the SMILES cannot be parsed" in job["error"]
+    assert "sample 7 of 7: the SMILES cannot be parsed" in job["error"]
     assert server.http.get("/v1/models/failing@latest").status_code == 404
     assert server.finish(server.submit(**quick_job()))["status"] == "succeeded"
 

@@ -24,7 +24,7 @@ from chemoserve.formats.sheets import from_text
 from chemoserve.helpers import Helpers
 from chemoserve.serving import bundles
 from chemosolve.errors import DataError
-from chemosolve.molecules.description import in_this_process
+from chemosolve.molecules.describing import in_this_process
 
 
 def read(content, name="f", sent=None, **options):

@@ -26,7 +26,7 @@ from chemoserve.training import fitting, runner
 from chemoserve.training.queue import Queue, prepare_database
 from chemoserve.training.submission import Submission, Submissions
 from chemoserve.training.worker import Worker
-from chemosolve.samples import Samples
+from chemosolve.data.samples import Samples
 from chemosolve.training.options import Options
 from tests.synthetic import quick_job
 

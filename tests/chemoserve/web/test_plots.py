@@ -16,8 +16,8 @@ from chemoserve.web.axes import trace
 from chemoserve.web.canvas import bars, figure, finished
 from chemoserve.web.dossier import Dossier
 from chemoserve.web.spectra_plots import coefficient_rows
-from chemosolve.molecules.description import described
-from chemosolve.samples import Samples
+from chemosolve.data.samples import Samples
+from chemosolve.molecules.describing import described
 from tests.synthetic import AXIS, MARKER, fit, origins
 
 SPECTRA, ORIGINS = origins(24)
@@ -47,7 +47,7 @@ def texts(plot):
 
 
 def dossier_of(trained):
-    return Dossier(trained.card, trained.model, trained.exhibits)
+    return Dossier(trained.card, trained.model, trained.diagnostics)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -129,7 +129,7 @@ def test_the_training_rows_are_drawn_where_the_model_projects_them():
     trained = fit(SMILES, "msr", kind="smiles", values=np.arange(24.0)[:, None] // 3)
     results = trained.model.predict(described(Samples("smiles", SMILES)), project=True).results
     projected = np.sort([result.coordinates[0] for result in results])
-    assert np.sort(trained.exhibits.coordinates[:, 0]) == pytest.approx(projected, abs=1e-3)
+    assert np.sort(trained.diagnostics.coordinates[:, 0]) == pytest.approx(projected, abs=1e-3)
 
 
 @given(st.integers(2, 30_000), st.integers(0, 10**6))

@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rdkit import Chem
 
+from chemosolve.data.samples import Samples
 from chemosolve.errors import StoredModelError
-from chemosolve.model.storage import from_plain, to_plain
 from chemosolve.molecules import features
 from chemosolve.molecules.features import describe, describe_all
 from chemosolve.molecules.library import Library
-from chemosolve.samples import Samples
-from chemosolve.training import structures
+from chemosolve.storage.documents import dump_model, load_model
+from chemosolve.training.inputs import structures
 from tests.synthetic import fit, predict
 
 IBUPROFEN = "CC(C)Cc1ccc(cc1)C(C)C(=O)O"
@@ -123,7 +123,7 @@ def test_exotic_structures_are_outside_the_domain(logp, smiles):
 @given(st.sampled_from(DRUGS), st.integers(1, 10**6))
 def test_atom_order_does_not_matter(smiles, seed):
     first, second = describe(smiles), describe(Chem.MolToRandomSmilesVect(Chem.MolFromSmiles(smiles), 1, seed)[0])
-    assert dict(zip(first.keys, first.values, strict=True)) == dict(zip(second.keys, second.values, strict=True))
+    assert dict(zip(first.keys, first.counts, strict=True)) == dict(zip(second.keys, second.counts, strict=True))
 
 
 @given(st.text("CNOScno()[]=#12+-.@H%:>~$", max_size=12))
@@ -140,12 +140,12 @@ def test_similarity_is_tanimotos():
 
 
 def test_a_changed_feature_fails_the_stored_checks(logp, monkeypatch):
-    stored = to_plain(logp.model, logp.checks, logp.exhibits)
-    assert from_plain(stored).rule.confidence == 0.95
+    stored = dump_model(logp.model, logp.checks, logp.diagnostics)
+    assert load_model(stored).decision.confidence == 0.95
     tpsa = features.rdMolDescriptors.CalcTPSA
     monkeypatch.setattr(features.rdMolDescriptors, "CalcTPSA", lambda molecule: 1.01 * tpsa(molecule))
     with pytest.raises(StoredModelError, match="check samples"):
-        from_plain(stored)
+        load_model(stored)
 
 
 def test_landmarks_come_close_to_the_exact_kernel(logp, physprop, monkeypatch):

@@ -11,10 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 from benchmarks.datasets import standardise
 from benchmarks.peers import distance_correlation, msr_dense_bfgs
 from chemosolve import MSR, MSRClassifier
+from chemosolve.data.targets import Targets
 from chemosolve.msr import spaces
 from chemosolve.msr.objective import by_pairs, by_sweep, can_sweep, correlation
 from chemosolve.msr.relevance import strongest_pairs
-from chemosolve.targets import Targets
 
 
 def make_targets(kind, n, rng):

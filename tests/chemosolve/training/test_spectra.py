@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from benchmarks.datasets import chromatograms
 from chemosolve import FusedLassoLogistic
+from chemosolve.data.samples import Samples
 from chemosolve.errors import DataError
-from chemosolve.model.storage import from_plain, to_plain
-from chemosolve.samples import Samples
-from chemosolve.spectra.kernel import learn_kernel
+from chemosolve.preprocessing.kernel import learn_kernel
+from chemosolve.storage.documents import dump_model, load_model
 from tests.synthetic import AXIS, MARKER, fit, herbs, origins, predict
 
 X, LABELS = origins()
@@ -65,15 +65,14 @@ def test_a_borderline_sample_gets_the_same_answer_alone_and_in_a_batch(origin):
 
 def test_a_stored_model_answers_the_same(origin):
     samples = Samples("spectra", NEW)
-    assert from_plain(to_plain(origin.model, origin.checks, origin.exhibits)).predict(samples) == origin.model.predict(
-        samples
-    )
+    loaded = load_model(dump_model(origin.model, origin.checks, origin.diagnostics))
+    assert loaded.predict(samples).results == origin.model.predict(samples).results
 
 
 def test_replicates_get_one_verdict_unless_they_disagree(origin):
     rows = [NEW[0], NEW[2], NEW[1], NEW[0], NEW[1], NEW[1, ::-1], NEW[1], NEW[1, :5], NEW[0, :5], NEW[0]]
     names = ["same", "same", "mixed", "mixed", "odd", "odd", "short", "short", "lost", ""]
-    verdicts = origin.model.predict(Samples("spectra", rows, replicates=names)).samples
+    verdicts = origin.model.predict(Samples("spectra", rows, replicates=names)).joint.results
     assert [(verdict.id, verdict.status, verdict.label) for verdict in verdicts] == [
         ("same", "ok", "China"),
         ("mixed", "inconclusive", None),
@@ -185,7 +184,7 @@ def test_a_permutation_test_tells_signal_from_noise():
 def test_a_bad_training_row_is_named_or_skipped():
     rows = X.copy()
     rows[7] = 0.5
-    with pytest.raises(DataError, match=r"spectra\[7\]: snv: the spectrum is flat"):
+    with pytest.raises(DataError, match=r"sample 8 of 48: snv: the spectrum is flat"):
         fit(rows, labels=LABELS)
     card = fit(rows, options={"preprocessing": [{"step": "snv"}], "skip_bad_samples": True}, labels=LABELS).card
     assert (card.data.rows, [skipped.row for skipped in card.data.skipped]) == (47, [7])
@@ -267,7 +266,7 @@ def test_awkward_but_ordinary_data_give_a_model_that_can_be_stored(seed, n, p, e
     except DataError as error:
         assert "too few samples" in str(error)  # noqa: PT017
         return
-    model = from_plain(to_plain(trained.model, trained.checks, trained.exhibits))
+    model = load_model(dump_model(trained.model, trained.checks, trained.diagnostics))
     assert "error" not in {result.status for result in model.predict(Samples(kind, rows * 10.0**exponent)).results}
 
 

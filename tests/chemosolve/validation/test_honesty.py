@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binomtest
 
 from benchmarks.calibration import UNEVEN, null_p_values
-from chemosolve.model.verdicts import ClassRule
+from chemosolve.model.decisions.classes import Classes
 from chemosolve.validation.conformal import upper_limit
 from chemosolve.validation.metrics import class_figures, share_interval
 from tests.synthetic import fit, predict
@@ -50,8 +50,8 @@ def test_p_values_of_noise_are_not_small():
     ],
 )
 def test_ruling_out_the_rivals_is_not_enough(probabilities, status):
-    rule = ClassRule(tuple("abcde"), (0.25,) * 5, 0.95, informative=True)
-    assert rule.judge(None, probabilities, None, ()).status == status
+    decision = Classes(tuple("abcde"), np.full(5, 0.25), 3.0, 0.95, informative=True)
+    assert bool(decision.doubts(np.array([probabilities]))) == (status == "inconclusive")
 
 
 def test_a_value_beyond_the_training_values_by_more_than_the_error_is_not_ok():

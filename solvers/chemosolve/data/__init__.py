@@ -1,0 +1,1 @@
+"""Samples, what is known of them, and the layouts that bring them onto a model's columns."""

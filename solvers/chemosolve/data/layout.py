@@ -1,0 +1,54 @@
+"""The first stage of a model: from samples as they were posted to rows as the model was trained on them."""
+
+import math
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, ClassVar
+
+from chemosolve.data.samples import Kind, Samples
+
+_BLOCK_VALUES = 2**21
+
+
+class Layout(ABC):
+    kind: ClassVar[Kind]
+    effort: ClassVar[float] = 1.0  # roughly, its time per byte of input over that of a plain dot product
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """The numbers that it holds for each row."""
+
+    @property
+    def block_rows(self) -> int:
+        """A large batch goes through the stages so many rows at a time, which bounds its memory."""
+        return max(1, _BLOCK_VALUES // self.width)
+
+    @abstractmethod
+    def arrange(self, samples: Samples) -> tuple[Any, dict[int, str], list[str]]:
+        """The rows, the faults of single rows, and notes that hold for every row."""
+
+    def details(self, rows: Any, explain: bool) -> dict[str, list[Any]]:
+        """More fields for the result of each arranged row."""
+        return {}
+
+
+class Columns(Layout):
+    """Of spectra and descriptors, whose arranged rows are one array."""
+
+    @property
+    @abstractmethod
+    def posted_shape(self) -> tuple[int, ...]:
+        """Of one sample, as it was posted in training."""
+
+    @cached_property
+    def width(self) -> int:
+        return math.prod(self.posted_shape)
+
+    @abstractmethod
+    def name(self, channel: int) -> str:
+        """Of a column of the arranged rows."""
+
+    @abstractmethod
+    def facts(self) -> dict[str, Any]:
+        """For the card."""

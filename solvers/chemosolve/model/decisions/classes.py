@@ -1,0 +1,122 @@
+"""Which of several classes a sample is."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from chemosolve.arrays import Bools, Floats, Ints
+from chemosolve.data.labels import class_codes
+from chemosolve.data.samples import Samples, listing
+from chemosolve.data.targets import Targets
+from chemosolve.linear import softmax
+from chemosolve.model.decisions.decision import Decision, HeldOut, Outputs
+from chemosolve.model.results import ClassResult
+from chemosolve.stored import stored
+from chemosolve.validation import conformal
+from chemosolve.validation.metrics import Figures, class_figures, classes_beat_chance
+
+_NO_BETTER = "in validation the model was no better than chance"
+
+
+@stored("classes")
+class Classes(Decision):
+    result_type, names_are = ClassResult, "classes"
+    names: tuple[str, ...]
+    thresholds: Floats  # a class is ruled out only at a probability below its own,
+    odds: float  # and if the most probable class is so many times as probable
+    confidence: float
+    informative: bool
+
+    @staticmethod
+    def suits(targets: Targets) -> bool:
+        return targets.codes is not None
+
+    @classmethod
+    def calibrate(cls, held_out: HeldOut, confidence: float | None, among: Bools) -> tuple[Self, list[str]]:
+        codes, groups, asked = held_out.targets.codes, held_out.groups, confidence
+        assert codes is not None
+        sizes = [len(np.unique(groups[codes == code])) for code in range(len(held_out.names))]
+        smallest = min((size for size in sizes if size >= conformal.FEWEST_TO_RULE_OUT), default=min(sizes))
+        confidence, lowered = conformal.confidence_of(smallest, asked, "independent samples of each class")
+        needed = max(conformal.FEWEST_TO_RULE_OUT, conformal.samples_needed(asked) if asked else 0)
+        notes = [
+            f"The class {label} has {size} independent samples, so it is never ruled out and no other class can be "
+            f"reported; it needs {needed - size} more, for a confidence of {asked or needed / (needed + 1):.3g}."
+            for label, size in sorted(zip(held_out.names, sizes, strict=True))
+            if size < needed
+        ]
+        thresholds = conformal.class_thresholds(softmax(held_out.scores), codes, groups, confidence, among)
+        if not (informative := classes_beat_chance(codes, held_out.scores.argmax(axis=1), groups)):
+            notes.insert(0, "The model was not clearly better than chance, so it reports nothing as ok.")
+        return cls(held_out.names, thresholds, conformal.LEAST_ODDS, confidence, informative), notes + lowered
+
+    @property
+    def better_than_chance(self) -> bool:
+        return self.informative
+
+    @cached_property
+    def by_label(self) -> list[tuple[str, int]]:
+        return sorted((label, code) for code, label in enumerate(self.names))
+
+    @property
+    def shown_names(self) -> list[str]:
+        return sorted(self.names)
+
+    def estimate(self, scores: Floats, remoteness: Floats) -> Floats:
+        return softmax(scores)
+
+    def limits(self, estimates: Floats) -> Floats:
+        """For each row and class, the probability below which the class is ruled out."""
+        return np.asarray(np.minimum(self.thresholds, estimates.max(axis=-1, keepdims=True) / self.odds))
+
+    def doubts(self, estimates: Floats) -> dict[int, str]:
+        if not self.informative:
+            return dict.fromkeys(range(len(estimates)), _NO_BETTER)
+        possible, doubts = estimates >= self.limits(estimates), {}
+        for row in ((estimates * possible).sum(axis=1) <= 0.5).nonzero()[0].tolist():
+            doubts[row] = "its most probable class is less probable than the others together"
+        for row in (possible.sum(axis=1) > 1).nonzero()[0].tolist():
+            best = estimates[row].argmax()
+            rivals = [label for label, code in self.by_label if code != best and possible[row, code]]
+            doubts[row] = f"{listing(rivals)} cannot be ruled out at a confidence of {self.confidence:.3g}"
+        return doubts
+
+    def agree(self, estimates: Floats) -> bool:
+        return len(set(estimates.argmax(axis=1).tolist())) == 1
+
+    def probes(self) -> Floats:
+        rival, margins = np.eye(len(self.names)), np.linspace(0.05, 12, 24)[:, None, None]
+        return np.reshape(30 * np.roll(rival, 1, axis=1) + (30 - margins) * rival, (-1, len(rival)))
+
+    def as_plain(self, estimates: Floats) -> list[tuple[Any, Any]]:
+        return [
+            (self.names[best], {label: row[code] for label, code in self.by_label})
+            for best, row in zip(estimates.argmax(axis=1).tolist(), estimates.tolist(), strict=True)
+        ]
+
+    def outputs(self, estimates: Floats, ok: Bools) -> Outputs:
+        best = np.array(self.names, dtype=object)[estimates.argmax(axis=1)]
+        best[np.isnan(estimates[:, 0])] = None
+        probabilities = estimates[:, [code for _, code in self.by_label]]
+        return {
+            "label": np.where(ok, best, np.array(None)).tolist(),
+            "estimate": best.tolist(),
+            "probabilities": probabilities,
+        }
+
+    def columns(self, outputs: Outputs) -> Outputs:
+        own = zip(self.shown_names, np.asarray(outputs["probabilities"]).T, strict=True)
+        return {name: outputs[name] for name in ("label", "estimate")} | {f"probability {k}": p for k, p in own}
+
+    def targets_of(self, samples: Samples, usable: Ints) -> Targets:
+        return Targets.of_classes(class_codes(samples.labels, usable, self.names), len(self.names))
+
+    @staticmethod
+    def figures(names: tuple[str, ...], truth: Targets, scores: Floats, groups: Ints) -> Figures:
+        return class_figures(truth.values.argmax(axis=1), scores.argmax(axis=1), groups, names)
+
+    def promise_kept(self, truth: Targets, estimates: Floats, ok: Bools, weights: Floats) -> dict[str, Any]:
+        wrong, shares = ok & (estimates.argmax(axis=1) != truth.codes), weights[:, None] * truth.values
+        present = [(label, shares[:, code]) for label, code in self.by_label if shares[:, code].any()]
+        return {"wrongly_ok": {label: float(np.average(wrong, weights=own)) for label, own in present}}

@@ -1,0 +1,132 @@
+"""How much of each property a sample has, within an interval."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from chemosolve.arrays import Bools, Floats, Ints
+from chemosolve.data.samples import Samples, listing
+from chemosolve.data.targets import Targets
+from chemosolve.errors import DataError
+from chemosolve.model.decisions.decision import Decision, HeldOut, Outputs
+from chemosolve.model.results import ValueResult
+from chemosolve.stored import stored
+from chemosolve.validation import conformal
+from chemosolve.validation.metrics import Figures, per_target, value_figures, values_beat_chance
+
+_BEYOND = "the estimate lies too far beyond the values that the model was trained on"
+
+
+@stored("values")
+class Values(Decision):
+    """Its estimates are (rows, targets, 3): the value, and the ends of its interval."""
+
+    result_type, names_are = ValueResult, "targets"
+    names: tuple[str, ...]
+    widths: Floats  # (targets, 1 + measures) half an interval: a constant, and a slope in each remoteness
+    lowest: Floats  # of the training values
+    highest: Floats
+    margin: Floats  # by which an estimate may lie beyond them: the held-out RMSE
+    confidence: float
+    uninformative: tuple[str, ...]  # the targets that were predicted no better than by chance
+
+    @staticmethod
+    def suits(targets: Targets) -> bool:
+        return targets.codes is None
+
+    @classmethod
+    def calibrate(cls, held_out: HeldOut, confidence: float | None, among: Bools) -> tuple[Self, list[str]]:
+        truth, scores, groups, remoteness = (
+            held_out.targets.values,
+            held_out.scores,
+            held_out.groups,
+            held_out.remoteness,
+        )
+        confidence, notes = conformal.confidence_of(n := len(np.unique(groups)), confidence, "independent samples")
+        widths = []
+        for errors in np.abs(scores - truth).T:
+            shape = conformal.width_shape(errors[among], remoteness[among], n)
+            relative = errors / (shape[0] + remoteness @ shape[1:])
+            widths.append(shape * conformal.upper_limit(relative, groups, confidence, among))
+        failed = [
+            name for t, name in enumerate(held_out.names) if not values_beat_chance(truth[:, t], scores[:, t], groups)
+        ]
+        if failed:
+            notes.insert(
+                0,
+                f"The model was not clearly better than chance for {listing(failed, 32)}, so it reports nothing as ok.",
+            )
+        limits = (
+            truth[among].min(axis=0),
+            truth[among].max(axis=0),
+            np.sqrt(np.mean((scores - truth)[among] ** 2, axis=0)),
+        )
+        return cls(held_out.names, np.array(widths), *limits, confidence, tuple(failed)), notes
+
+    @property
+    def better_than_chance(self) -> bool:
+        return not self.uninformative
+
+    @cached_property
+    def _middle_and_reach(self) -> tuple[Floats, Floats]:
+        return (self.highest + self.lowest) / 2, np.maximum((self.highest - self.lowest) / 2 + self.margin, 1e-200)
+
+    def estimate(self, scores: Floats, remoteness: Floats) -> Floats:
+        half = self.widths[:, 0] + np.matvec(self.widths[:, 1:], remoteness)
+        estimates = np.empty((*scores.shape, 3))
+        estimates[..., 0], estimates[..., 1], estimates[..., 2] = scores, scores - half, scores + half
+        return estimates
+
+    def doubts(self, estimates: Floats) -> dict[int, str]:
+        if not self.uninformative:
+            return {}
+        doubt = f"in validation the model was no better than chance for {listing(self.uninformative)}"
+        return dict.fromkeys(range(len(estimates)), doubt)
+
+    def extrapolations(self, estimates: Floats) -> dict[int, tuple[float, str]]:
+        middle, reach = self._middle_and_reach
+        distances = (np.abs(estimates[..., 0] - middle) / reach).max(axis=1)
+        return {row: (distances[row], _BEYOND) for row in (distances > 1).nonzero()[0].tolist()}
+
+    def agree(self, estimates: Floats) -> bool:
+        """Do the intervals have a value in common?"""
+        return bool(np.all(estimates[..., 1].max(axis=0) <= estimates[..., 2].min(axis=0)))
+
+    def probes(self) -> Floats:
+        middle, reach = self._middle_and_reach
+        return np.vstack([middle + share * np.diag(reach) for share in (-1.001, -0.999, 0.999, 1.001)])
+
+    def as_plain(self, estimates: Floats) -> list[tuple[Any, Any]]:
+        rows = zip(estimates[..., 0].tolist(), estimates[..., 1:].tolist(), strict=True)
+        return [(per_target(values, self.names), per_target(ends, self.names)) for values, ends in rows]
+
+    def outputs(self, estimates: Floats, ok: Bools) -> Outputs:
+        values = estimates[..., 0]
+        return {"value": np.where(ok[:, None], values, np.nan), "estimate": values, "interval": estimates[..., 1:]}
+
+    def columns(self, outputs: Outputs) -> Outputs:
+        table = np.dstack([np.asarray(outputs[name]) for name in ("value", "estimate", "interval")])
+        return {
+            f"{title} {name}" if len(self.names) > 1 else title: table[:, target, part]
+            for target, name in enumerate(self.names)
+            for part, title in enumerate(("value", "estimate", "low", "high"))
+        }
+
+    def targets_of(self, samples: Samples, usable: Ints) -> Targets:
+        if samples.values is None or samples.values.shape[1] != len(self.names):
+            raise DataError(f"values: required, with {len(self.names)} for each row ({listing(self.names)})")
+        names = samples.target_names or self.names
+        if len(names) == 1 and (self.names == ("value",) or names[0].casefold() == self.names[0].casefold()):
+            names = self.names  # a lone target that was never named can go by any name
+        if set(names) != set(self.names):
+            raise DataError(f"target_names: the model's targets are {listing(self.names, 20)}")
+        return Targets(samples.values[usable][:, [names.index(name) for name in self.names]])
+
+    @staticmethod
+    def figures(names: tuple[str, ...], truth: Targets, scores: Floats, groups: Ints) -> Figures:
+        return value_figures(truth.values, np.atleast_3d(scores)[..., 0], groups, names)
+
+    def promise_kept(self, truth: Targets, estimates: Floats, ok: Bools, weights: Floats) -> dict[str, Any]:
+        covered = (estimates[..., 1] <= truth.values) & (truth.values <= estimates[..., 2])
+        return {"coverage": per_target(np.average(covered, axis=0, weights=weights).tolist(), self.names)}

@@ -1,0 +1,1 @@
+"""Domains: how unlike the training samples a row is, and why."""

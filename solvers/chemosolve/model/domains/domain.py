@@ -1,0 +1,26 @@
+"""What every domain answers."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+from chemosolve.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where rows lie among the training samples."""
+
+    distances: Floats  # (rows,) as a share of the limit
+    remoteness: Floats  # (rows, measures) the parts of that distance, with which intervals widen
+    objections: dict[int, str]  # for each row whose distance is above 1, the reason
+
+    def take(self, rows: Ints) -> "Position":
+        objections = {new: self.objections[old] for new, old in enumerate(rows.tolist()) if old in self.objections}
+        return Position(self.distances[rows], self.remoteness[rows], objections)
+
+
+class Domain(Protocol):
+    n_measures: ClassVar[int]  # of remoteness
+
+    def locate(self, rows: Any) -> Position:
+        """The rows are arranged and corrected."""

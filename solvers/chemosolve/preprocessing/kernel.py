@@ -1,0 +1,63 @@
+"""Kernel features, with which a linear method can follow curvature: similarity to a few hundred training rows."""
+
+from functools import cached_property
+
+import numpy as np
+
+from chemosolve.arrays import Floats
+from chemosolve.kernels import matern, nystrom_factor
+from chemosolve.linear import Affine
+from chemosolve.preprocessing.base import LinearOperation, Operation
+from chemosolve.stored import stored
+
+_LANDMARKS = 500
+_JITTER = 1e-6
+
+
+@stored("similarities")
+class Similarities(Operation):
+    """Appends each row's Matern 3/2 kernel with each landmark."""
+
+    effort = 5.0
+    landmarks: Floats
+    reach: float
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return np.asarray(np.vecdot(self.landmarks, self.landmarks))
+
+    def _distances(self, X: Floats) -> Floats:
+        squares = np.vecdot(X, X)[:, None] + self._squares - 2 * np.matvec(self.landmarks, X)
+        return np.asarray(np.sqrt(np.maximum(squares, 0.0)) / self.reach)
+
+    def __call__(self, X: Floats) -> Floats:
+        return np.hstack([X, matern(self._distances(X))])
+
+    def mean_slope(self, coef: Floats) -> Floats:
+        """The gradient of a map of the output in the input, averaged over the landmarks."""
+        pull, width = np.exp(-self._distances(self.landmarks)), self.landmarks.shape[1]
+        slopes = (pull.sum(axis=0)[:, None] * self.landmarks - pull @ self.landmarks) / (len(pull) * self.reach**2)
+        return np.asarray(coef[:, :width] + coef[:, width:] @ slopes)
+
+
+@stored("whitening")
+class Whitening(LinearOperation):
+    """Mixes the last columns so that their inner products are the kernel itself (Nystrom)."""
+
+    mixing: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return np.hstack([X[:, : -len(self.mixing)], X[:, -len(self.mixing) :] @ self.mixing])
+
+    def before(self, affine: Affine) -> Affine:
+        own, kernel = np.split(affine.coef, [-len(self.mixing)], axis=1)
+        return Affine(np.hstack([own, kernel @ self.mixing.T]), affine.intercept)
+
+
+def learn_kernel(X: Floats) -> tuple[Similarities, Whitening]:
+    """The kernel reaches as far as the rows are spread, and carries as much variance as they do."""
+    reach = float(np.sqrt(X.var(axis=0).sum())) or 1.0
+    similarities = Similarities(X[np.linspace(0, len(X) - 1, min(len(X), _LANDMARKS)).astype(int)], reach)
+    gram = similarities(similarities.landmarks)[:, X.shape[1] :]
+    factor = nystrom_factor(gram.copy(), _JITTER)
+    return similarities, Whitening(reach * np.linalg.inv(factor).T)

@@ -1,0 +1,42 @@
+"""Centring and scaling each channel."""
+
+from typing import Literal
+
+import numpy as np
+
+from chemosolve.arrays import Floats, Ints
+from chemosolve.linear import Affine
+from chemosolve.preprocessing.base import BaseStep, LinearOperation, Operation
+from chemosolve.stored import stored
+
+_NO_SPREAD = 1e-12  # of the channel's level
+
+
+@stored("scaling")
+class Scaling(LinearOperation):
+    means: Floats
+    factors: Floats  # zero for a channel that was constant
+
+    def __call__(self, X: Floats) -> Floats:
+        scaled: Floats = X - self.means
+        scaled *= self.factors
+        return scaled
+
+    def before(self, affine: Affine) -> Affine:
+        coef = affine.coef * self.factors
+        return Affine(coef, affine.intercept - coef @ self.means)
+
+
+class Scale(BaseStep):
+    """Each channel is centred, and divided by its standard deviation (`autoscale`) or its root (`pareto`)."""
+
+    learns, can_fail, needs_axis = True, False, False
+    step: Literal["autoscale", "pareto"]
+
+    def learn(self, X: Floats, gaps: Ints) -> Operation:
+        means = X.mean(axis=0)
+        centred = X - means
+        spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / max(len(X) - 1, 1))
+        varies = spread > _NO_SPREAD * np.abs(means)
+        divisor = spread if self.step == "autoscale" else np.sqrt(spread)
+        return Scaling(means, np.divide(1.0, divisor, out=np.zeros_like(means), where=varies))

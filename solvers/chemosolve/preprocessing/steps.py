@@ -1,0 +1,14 @@
+"""Every step that the option `preprocessing` can name."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from chemosolve.preprocessing.alignment import Align
+from chemosolve.preprocessing.baseline import Baseline
+from chemosolve.preprocessing.normalisation import Msc, Snv, TotalArea
+from chemosolve.preprocessing.pointwise import Log, Sqrt
+from chemosolve.preprocessing.savgol import Savgol
+from chemosolve.preprocessing.scaling import Scale
+
+Step = Annotated[Snv | Msc | TotalArea | Savgol | Baseline | Log | Sqrt | Scale | Align, Field(discriminator="step")]

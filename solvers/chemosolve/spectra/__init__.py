@@ -1,1 +1,0 @@
-"""Axes, resampling and preprocessing. See docs/spectra.md."""

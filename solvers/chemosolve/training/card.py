@@ -1,0 +1,64 @@
+"""Writing the model card."""
+
+from typing import Any
+
+from chemosolve.data.samples import listing
+from chemosolve.model.card import Card, Choices, MethodName, Skipped, TrainingData, Validation
+from chemosolve.model.decisions.decision import Decision
+from chemosolve.model.evaluation import score
+from chemosolve.model.predictions import Predictions
+from chemosolve.training.assessment import Assessment
+from chemosolve.training.calibration import Calibration
+from chemosolve.training.inputs.inputs import Inputs
+from chemosolve.training.methods.method import Fitted
+from chemosolve.training.options import Options
+from chemosolve.training.training_set import TrainingSet
+from chemosolve.validation.metrics import widened_for_folds
+from chemosolve.validation.replicates import votes
+
+
+def write_card(
+    method: MethodName, inputs: Inputs, options: Options, assessed: Assessment, fitted: Fitted, calibration: Calibration
+) -> Card:
+    known, decision, n_folds = inputs.training_set, calibration.decision, int(assessed.folds.max()) + 1
+    scores = score(calibration.held_out, known.targets, known.groups, votes(known.groups))
+    return Card(
+        method=method,
+        options=Choices(**fitted.options, exclude=options.exclude, confidence=decision.confidence, seed=options.seed),
+        data=_describe_data(inputs, decision),
+        validation=Validation(
+            **dict(widened_for_folds(scores)),
+            scheme=f"nested: {n_folds} stratified folds of whole groups, each tuned on the other {n_folds - 1}",
+            better_than_chance=decision.better_than_chance,
+            baselines=assessed.baselines,
+            scaffold=assessed.scaffold,
+            permutation_test=assessed.permutation_test,
+        ),
+        notes=known.notes + _notes(known, calibration.held_out) + calibration.notes,
+        **fitted.explanation,
+    )
+
+
+def _describe_data(inputs: Inputs, decision: Decision) -> TrainingData:
+    known, ids = inputs.training_set, inputs.training_set.samples.ids
+    names: dict[str, Any] = {"classes" if decision.names_are == "classes" else "target_names": decision.shown_names}
+    return TrainingData(
+        kind=known.samples.kind,
+        rows=len(known.rows),
+        independent_samples=known.n_groups,
+        skipped=[Skipped(row=row, id=ids and ids[row], reason=why) for row, why in sorted(inputs.faults.items())],  # type: ignore[arg-type]
+        **inputs.facts() | names,
+    )
+
+
+def _notes(known: TrainingSet, held_out: Predictions) -> list[str]:
+    notes = []
+    if twins := known.unstated_replicates():
+        notes.append(
+            f"Some rows are the same as others, or nearly so: {listing([' and '.join(rows[:3]) for rows in twins])}. "
+            f"They were validated as replicates, so the {len(known.rows)} rows count as {known.n_groups} independent "
+            "samples. If they are different samples, check that no file was copied."
+        )
+    if names := known.row_names(held_out.having("outside_domain").nonzero()[0]):
+        notes.append(f"These training samples are unlike the others, and worth a look: {listing(names, 10)}.")
+    return notes

@@ -1,0 +1,56 @@
+"""What training needs from each kind of input: spectra, descriptor tables, structures."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from chemosolve.arrays import Floats, Ints
+from chemosolve.data.layout import Layout
+from chemosolve.linear import Affine
+from chemosolve.model.domains.domain import Domain, Position
+from chemosolve.model.members import Member
+from chemosolve.preprocessing.pipeline import Pipeline
+from chemosolve.training.training_set import TrainingSet
+from chemosolve.validation.nested import Search
+from chemosolve.validation.tuning import Split, View
+
+
+@dataclass(frozen=True)
+class HeldOutDomain:
+    """The domain to serve with, the corrections before it, and where each training row lay while it was held out."""
+
+    corrections: Pipeline
+    domain: Domain
+    position: Position
+
+
+class Inputs(Protocol):
+    training_set: TrainingSet
+    faults: Mapping[int, str]  # of the posted rows that were left out
+    views: Sequence[View]
+    n_folds: int
+    tuning_rows: int  # with more, the candidates are compared on a sample
+    ridge_ratios: Sequence[float]
+    scaffolds: Ints | None
+
+    @property
+    def layout(self) -> Layout: ...
+
+    def baselines(self) -> dict[str, Search]: ...
+
+    def learn_domain(self, members: Sequence[Member], folds: Ints) -> HeldOutDomain: ...
+
+    def member(self, view: View, final: Split, scores: Affine, projection: Affine | None = None) -> Member:
+        """From maps that were fitted on the view's split of all the rows."""
+
+    def attributes(self, member: Member) -> tuple[Floats, Callable[[int], str]]:
+        """The weights of its projection on attributes of comparable scale, and a way to name each."""
+
+    def options(self, view: View) -> dict[str, Any]:
+        """For the card: the options that this view stands for."""
+
+    def mean_spectra(self) -> Floats | None:
+        """For the diagnostics."""
+
+    def facts(self) -> dict[str, Any]:
+        """For the card: what the data were."""

@@ -1,0 +1,1 @@
+"""Methods: each has its candidates, a fit and an explanation."""

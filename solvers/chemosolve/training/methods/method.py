@@ -1,0 +1,71 @@
+"""What training asks of a method. To add one, write a file in this folder, and name it in `train.METHODS`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from chemosolve.arrays import Floats, Ints
+from chemosolve.data.targets import Targets
+from chemosolve.model.diagnostics import TuningCurve
+from chemosolve.model.members import Member
+from chemosolve.progress import Progress
+from chemosolve.training.inputs.inputs import Inputs
+from chemosolve.training.options import Options
+from chemosolve.validation.nested import Outcome, Search, cross_validate
+from chemosolve.validation.tuning import Fit, Learner, Split
+
+_OWN = "own"
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A method's fit to all the rows, and what it has to say about it."""
+
+    members: list[Member]
+    options: dict[str, Any]  # as they were chosen
+    explanation: dict[str, Any]  # fields of the card
+    coordinates: Floats | None = None  # of the training rows, up to a constant
+    tuning: TuningCurve | None = None
+
+
+@dataclass(frozen=True)
+class Validated:
+    held_out: Floats  # each row's scores, from a model that was tuned and fitted without its fold
+    baselines: dict[str, Floats]  # the same for other methods
+    fit: Callable[[], Fitted]
+
+
+class Method(ABC):
+    def __init__(self, inputs: Inputs, options: Options) -> None:
+        self.inputs, self.options = inputs, options
+
+    @abstractmethod
+    def validate(self, targets: Targets, folds: Ints, baselines: Mapping[str, Search], progress: Progress) -> Validated:
+        """The `baselines` go along, so that they can share its splits."""
+
+
+class TunedMethod(Method):
+    """One that chooses a view, and a learner's candidate for it."""
+
+    @property
+    @abstractmethod
+    def learner(self) -> Learner: ...
+
+    @abstractmethod
+    def explain(self, outcome: Outcome, final: Split, fits: list[Fit]) -> Fitted:
+        """`fits` are those of each part of the targets, on all the rows."""
+
+    def validate(self, targets: Targets, folds: Ints, baselines: Mapping[str, Search], progress: Progress) -> Validated:
+        searches = {_OWN: Search(self.learner, self.inputs.views), **baselines}
+        outcomes = cross_validate(searches, targets, folds, self.inputs.tuning_rows, progress)
+        others = {name: outcomes[name].out_of_fold for name in baselines}
+        return Validated(outcomes[_OWN].out_of_fold, others, partial(self._fit, outcomes[_OWN], targets))
+
+    def _fit(self, outcome: Outcome, targets: Targets) -> Fitted:
+        everything = np.arange(len(targets.values))
+        final = outcome.choice.view.split(everything, everything[:0])
+        return self.explain(outcome, final, outcome.choice.fit(self.learner, final, targets))
