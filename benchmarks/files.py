@@ -11,8 +11,8 @@ import pandas as pd
 from benchmarks.datasets import chromatograms
 from benchmarks.service import CHEMOSERVE, temporary_server
 from benchmarks.timing import best_time, header, peak_megabytes, row
-from chemoserve.formats.documents import ReadingOptions
-from chemoserve.formats.files import read_file
+from chemoserve.ingest.documents import ReadingOptions
+from chemoserve.ingest.readers.files import read_file
 
 
 def large_tables():

@@ -25,11 +25,11 @@ LIMIT = 10**9
 
 def file_target(name, *choices):
     """The first byte picks the reading options."""
-    from chemoserve.formats.assembly import assemble
-    from chemoserve.formats.documents import ReadingOptions, Traces
-    from chemoserve.formats.entries import list_entries
-    from chemoserve.formats.files import read_format
-    from chemoserve.formats.ions import by_unit_mass
+    from chemoserve.ingest.assembly import assemble
+    from chemoserve.ingest.documents import ReadingOptions, Traces
+    from chemoserve.ingest.entries import list_entries
+    from chemoserve.ingest.ions import by_unit_mass
+    from chemoserve.ingest.readers.files import read_format
 
     def target(content):
         choice = content[0] if content else 0
@@ -101,8 +101,8 @@ def mzml_case():
 
 
 def json_case():
+    from chemoserve.api.codecs import json
     from chemoserve.api.schemas import EvaluationRequest
-    from chemoserve.formats import json
 
     return lambda content: EvaluationRequest.model_validate(json.decode(content)).samples().digest(), [
         b'{"spectra": [[1, 2.5e3], [NaN, null], [3]], "axis": [1, 2],"ids":["a","\\u00e9","]"],"labels":[1,"x",2]}',
@@ -116,9 +116,9 @@ def tensors_case():
     """A line of JSON, and the bytes that follow it."""
     from types import SimpleNamespace
 
-    from chemoserve.api.inference_schemas import InferenceRequest
+    from chemoserve.api.codecs import json, tensors
     from chemoserve.api.schemas import PredictionRequest
-    from chemoserve.formats import json, tensors
+    from chemoserve.api.v2.schemas import InferenceRequest
     from chemosolve.data.descriptors import Descriptors
 
     def target(content):
@@ -149,7 +149,7 @@ def tensors_case():
 def bundles_case():
     """The members, one after another, since a changed zip would rarely get past its checksums; or else a zip."""
     from benchmarks.expansion import zipped
-    from chemoserve.serving import bundles
+    from chemoserve.usecases import bundles
     from chemosolve.molecules.describing import in_this_process
 
     whole, mark = exported_bundle(), b"\n--member--\n"

@@ -21,7 +21,7 @@ from benchmarks.backends import Postgres
 from benchmarks.datasets import chromatograms
 from benchmarks.service import CHEMOSERVE, encode, temporary_server, wait_until
 from benchmarks.timing import header, row
-from chemoserve import chain
+from chemoserve import audit_chain
 from chemoserve.store.database import Database
 
 
@@ -49,11 +49,11 @@ class Worker:
 
 @contextmanager
 def workers(server, cores):
-    crew = [Worker(server, core) for core in cores]
+    running = [Worker(server, core) for core in cores]
     try:
-        yield crew
+        yield running
     finally:
-        for worker in crew:
+        for worker in running:
             worker.kill()
 
 
@@ -63,7 +63,7 @@ def survive_kills(n_jobs, n_kills, postgres=None, seed=0):
     settings = {"database_url": postgres.new_database()} if postgres else {}
     with (
         temporary_server("--workers", "0", takeover_seconds=3, **settings) as server,
-        workers(server, [None] * 2) as crew,
+        workers(server, [None] * 2) as running,
     ):
 
         def in_a_fit():
@@ -74,7 +74,7 @@ def survive_kills(n_jobs, n_kills, postgres=None, seed=0):
                 accepted.append(server.submit(**small_job(f"m{len(accepted) % 7}", len(accepted), **FIXED)))
             wait_until(in_a_fit)
             time.sleep(rng.uniform(0, 3))
-            victim, worker = ("API", "worker", "fit")[turn % 3], rng.choice(crew)
+            victim, worker = ("API", "worker", "fit")[turn % 3], rng.choice(running)
             if victim == "API":
                 server.stop(signal.SIGKILL)
                 server.start()
@@ -103,7 +103,7 @@ def survive_kills(n_jobs, n_kills, postgres=None, seed=0):
         for model, version in made:
             assert server.ask(f"{model}@{version}", spectra=np.ones((1, 300)))["results"][0]["estimate"]
         trail = server.http.get("/v1/audit", params={"limit": 1000}).json()["entries"]
-        assert chain.verify(trail)[0] == len(made) + len({model for model, _ in made})
+        assert audit_chain.verify(trail)[0] == len(made) + len({model for model, _ in made})
         if not postgres:
             with closing(sqlite3.connect(server.data_dir / "chemoserve.db")) as database:
                 assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]

@@ -12,7 +12,7 @@ import pytest
 
 from benchmarks.service import temporary_server
 from chemoserve.api.description import describe
-from chemoserve.formats.documents import ReadingOptions
+from chemoserve.ingest.documents import ReadingOptions
 from chemoserve.settings import Settings
 from chemosolve.training.options import Options
 from tests.synthetic import AXIS, origins

@@ -12,7 +12,7 @@ import numpy as np
 from chemoserve.errors import ServiceError
 from chemoserve.service import Service
 from chemoserve.store.jobs import Job
-from chemoserve.training.submission import Submission
+from chemoserve.usecases.train import Submission
 from chemosolve.data.samples import Samples
 from chemosolve.model.card import MethodName
 from chemosolve.training.options import Options

@@ -16,16 +16,16 @@ import uvicorn
 from threadpoolctl import threadpool_limits
 
 from chemoserve import demo, logs
-from chemoserve.api.access import Gate, admin_key
+from chemoserve.api.access import Authenticator, admin_key
 from chemoserve.api.app import build_app
 from chemoserve.api.connections import HttpConnection
 from chemoserve.api.metrics import SHARED_FOLDER
 from chemoserve.errors import ServiceError
-from chemoserve.processes import Child, kept_running
+from chemoserve.jobs.queue import prepare_database
+from chemoserve.jobs.supervisor import supervise_workers
+from chemoserve.processes.children import Child, kept_running
 from chemoserve.service import Service
 from chemoserve.settings import Settings
-from chemoserve.training.crew import crew
-from chemoserve.training.queue import prepare_database
 
 _SHUTDOWN_SECONDS = 8  # for requests under way; Docker waits 10
 # Each time the event loop has waited for a socket, it waits this long for a thread that is busy in Python.
@@ -37,7 +37,7 @@ _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 class _Server(uvicorn.Server):
     def __init__(self, service: Service) -> None:
         config = uvicorn.Config(
-            build_app(service, Gate(admin_key(service.settings), service.store.keys)),
+            build_app(service, Authenticator(admin_key(service.settings), service.store.keys)),
             http=HttpConnection,
             log_config=None,
             access_log=False,
@@ -76,7 +76,7 @@ def serve(settings: Settings) -> None:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         key = "CHEMOSERVE_ADMIN_KEY" if settings.admin_key else settings.data_dir / "admin.key"
         print(f"chemoserve is at {url} (the console; API docs at {url}/docs); the admin key is in {key}", flush=True)
-        with crew(settings, service.store.heartbeats):
+        with supervise_workers(settings, service.store.heartbeats):
             if settings.demo:
                 threading.Thread(target=demo.run, args=(service, url), daemon=True).start()
             if settings.processes == 1:

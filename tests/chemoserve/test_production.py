@@ -16,10 +16,10 @@ from benchmarks import backends
 from benchmarks.operations import survive_kills
 from benchmarks.service import Server, wait_until
 from chemoserve.errors import StorageError
+from chemoserve.jobs.queue import prepare_database
 from chemoserve.settings import Settings
 from chemoserve.store.database import Database
-from chemoserve.store.tables import metadata
-from chemoserve.training.queue import prepare_database
+from chemoserve.store.schema import metadata
 from chemosolve.data.samples import Samples
 from tests.synthetic import quick_job, slow_job
 

@@ -6,8 +6,8 @@ from scipy.io import netcdf_file
 
 from benchmarks.datasets import gc_ms_runs, images
 from chemoserve.client import ApiError, ChemoserveError
-from chemoserve.formats.documents import ReadingOptions
-from chemoserve.formats.files import read_file
+from chemoserve.ingest.documents import ReadingOptions
+from chemoserve.ingest.readers.files import read_file
 from chemoserve.limits import check_grid
 from chemosolve.errors import DataError
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.service import Server
-from chemoserve import Client, chain
+from chemoserve import Client, audit_chain
 
 
 def approximately(value):
@@ -42,4 +42,4 @@ def test_a_releases_data_folder_opens_and_answers_the_same(archive, tmp_path):
         ) == approximately(expected["answers"]["spectra"])
         assert server.finish(expected["waiting"])["status"] == "succeeded"
         assert client.refit("table").version == 2
-        assert chain.verify(client.audit(), known=expected["audit"])[0] > 7
+        assert audit_chain.verify(client.audit(), known=expected["audit"])[0] > 7

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from anyio.to_thread import run_sync
 from fastapi import Request
 
-from chemoserve.api.bodies import header
+from chemoserve.api.codecs.bodies import header
 from chemoserve.errors import ForbiddenError, UnauthenticatedError
-from chemoserve.serving.catalogue import FRESH_SECONDS
 from chemoserve.settings import Settings
 from chemoserve.store.artifacts import write_durably
 from chemoserve.store.keys import Keys, Role, digest
+from chemoserve.usecases.model_cache import FRESH_SECONDS
 
 _RANKS = {"predict": 0, "train": 1, "admin": 2}
 
@@ -40,7 +40,7 @@ def admin_key(settings: Settings) -> str:
     return path.read_text().strip()
 
 
-class Gate:
+class Authenticator:
     """Holds the valid keys for a second at a time, so that no flood of wrong ones reaches the database."""
 
     def __init__(self, admin_secret: str, keys: Keys) -> None:

@@ -9,12 +9,14 @@ from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
 from pydantic.json_schema import models_json_schema
 from starlette.types import ASGIApp
 
-from chemoserve.api import inference, jobs, models, operations, pages, pictures, predictions, problems, records, uploads
-from chemoserve.api.access import Gate
+from chemoserve.api import problems
+from chemoserve.api.access import Authenticator
 from chemoserve.api.metrics import Metrics
 from chemoserve.api.observer import Observer
 from chemoserve.api.recorder import Recorder
-from chemoserve.api.routes import Routes
+from chemoserve.api.routes import admin, jobs, models, operations, pages, plots, predictions, uploads
+from chemoserve.api.routing import Routes
+from chemoserve.api.v2 import routes
 from chemoserve.service import Service
 
 _SECURITY = {
@@ -44,7 +46,7 @@ class _App(FastAPI):
         return description
 
 
-def build_app(service: Service, gate: Gate) -> FastAPI:
+def build_app(service: Service, authenticator: Authenticator) -> FastAPI:
     app = _App(
         title="chemoserve",
         version=version("chemoserve"),
@@ -55,15 +57,15 @@ def build_app(service: Service, gate: Gate) -> FastAPI:
         separate_input_output_schemas=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.routes_declared = route = Routes(app, gate)
+    app.routes_declared = route = Routes(app, authenticator)
     metrics = Metrics(service.store)
     recorder = Recorder(service.prediction_log, metrics)
     predictions.add_routes(route, service, recorder)  # the busiest routes are matched first
-    inference.add_routes(route, service, recorder)
+    routes.add_routes(route, service, recorder)
     for part in jobs, models, uploads:
         part.add_routes(route, service)
-    pictures.add_routes(route, service, recorder)
-    records.add_routes(route, service, gate)
+    plots.add_routes(route, service, recorder)
+    admin.add_routes(route, service, authenticator)
     operations.add_routes(route, service, metrics)
     pages.add_routes(app)
     app.observed = lambda inner: Observer(inner, metrics, service.settings.log_requests)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from chemoserve.api.access import Gate
+from chemoserve.api.access import Authenticator
 from chemoserve.api.app import build_app
 from chemoserve.api.openapi_3_0 import downgraded
 from chemoserve.service import Service
@@ -14,7 +14,7 @@ from chemoserve.settings import Settings
 
 def describe() -> dict[str, Any]:
     service = Service(Settings())
-    return build_app(service, Gate("", service.store.keys)).openapi()
+    return build_app(service, Authenticator("", service.store.keys)).openapi()
 
 
 if __name__ == "__main__":

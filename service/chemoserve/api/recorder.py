@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fastapi import Request
 
 from chemoserve.api.metrics import Metrics
-from chemoserve.store.prediction_log import Occasion, PredictionLog
+from chemoserve.store.prediction_log import LogHeader, PredictionLog
 from chemoserve.store.registry import Version
-from chemoserve.store.tables import now
+from chemoserve.store.schema import now
 from chemosolve.model.predictions import Predictions
 
 
@@ -18,8 +18,8 @@ class Recorder:
 
     def __call__(self, request: Request, version: Version, input_digest: str, found: Predictions) -> None:
         scope, identity = request.scope, (version.name, version.version, version.model_digest)
-        occasion = Occasion(now(), scope["caller"].name, scope["request_id"], *identity, input_digest)
-        self.log.add(occasion, found.results + (found.joint.results if found.joint else []))
+        header = LogHeader(now(), scope["caller"].name, scope["request_id"], *identity, input_digest)
+        self.log.add(header, found.results + (found.joint.results if found.joint else []))
         statuses = [result.status for result in found.results]
         for status in set(statuses):
             self.metrics.results(version.name, status).inc(statuses.count(status))

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field, GetPydanticSchema, ValidationInfo, WithJsonSchema, model_validator
 from pydantic_core import PydanticCustomError, core_schema
 
-from chemoserve.formats import tensors
-from chemoserve.formats.json import Rows
+from chemoserve.api.codecs import tensors
+from chemoserve.api.codecs.json import Rows
 from chemoserve.limits import LONGEST_TEXT as LONGEST_TEXT
 from chemoserve.limits import MAX_VALUES
 from chemoserve.store.jobs import Job

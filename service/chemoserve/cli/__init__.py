@@ -2,7 +2,7 @@
 
 import click
 
-from chemoserve.cli import administering, managing, modelling, running
+from chemoserve.cli import audit, jobs, keys, models, predict, read, serve, trace, train
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -18,11 +18,9 @@ def main() -> None:
     """
 
 
-for module, names in {
-    running: "serve worker backup",
-    modelling: "train predict read",
-    managing: "jobs models",
-    administering: "keys audit trace",
-}.items():
-    for name in names.split():
-        main.add_command(getattr(module, name))
+for command in (
+    *(serve.serve, serve.worker, serve.backup),
+    *(train.train, predict.predict, read.read, jobs.jobs, models.models),
+    *(keys.keys, audit.audit, trace.trace),
+):
+    main.add_command(command)

@@ -67,3 +67,11 @@ def with_client(command: Command) -> Command:
 
 def print_json(value: Any) -> None:
     click.echo(json.dumps(value, default=asdict, indent=2, ensure_ascii=False))
+
+
+def show_entries(entries: list[dict[str, Any]], columns: list[str], as_json: bool) -> None:
+    from chemoserve.cli import display
+
+    print_json(entries) if as_json else display.show(
+        columns, ([entry.get(name) for name in columns] for entry in entries)
+    )

@@ -5,9 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from chemoserve import chain
+from chemoserve import audit_chain
 from chemoserve.store.database import Database
-from chemoserve.store.tables import audit, now
+from chemoserve.store.schema import audit, now
 
 _LOCK = 0x61756474
 
@@ -33,9 +33,9 @@ class Audit:
         last = connection.execute(
             sa.select(audit.c.number, audit.c.hash).order_by(audit.c.number.desc()).limit(1)
         ).first()
-        number, previous = last or (0, chain.START)
+        number, previous = last or (0, audit_chain.START)
         entry = {"number": number + 1, "time": now().isoformat(), "actor": actor, "action": action, "details": details}
-        connection.execute(audit.insert().values(**entry, hash=chain.link(previous, entry)))
+        connection.execute(audit.insert().values(**entry, hash=audit_chain.link(previous, entry)))
 
     def list(self, after: int, limit: int) -> list[AuditEntry]:
         with self._database.transaction() as connection:

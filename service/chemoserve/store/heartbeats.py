@@ -5,7 +5,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from chemoserve.store.database import Database
-from chemoserve.store.tables import now, workers
+from chemoserve.store.schema import now, workers
 
 
 class Heartbeats:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from chemoserve.errors import BusyError, ConflictError, NotFoundError
 from chemoserve.store.database import Database
 from chemoserve.store.registry import PRODUCTION, NewVersion, Registry
-from chemoserve.store.tables import aliases, jobs, now
+from chemoserve.store.schema import aliases, jobs, now
 from chemosolve.errors import DataError
 from chemosolve.model.card import MethodName
 
@@ -20,7 +20,7 @@ _OPEN = jobs.c.status.in_(["queued", "running"])
 
 
 @dataclass(frozen=True)
-class Order:
+class JobTerms:
     """What was asked for. Two requests are the same if their orders are."""
 
     model: str
@@ -54,32 +54,32 @@ class Job:
 @dataclass(frozen=True)
 class Assignment:
     job_id: str
-    order: Order
+    terms: JobTerms
     input_digest: str
     starts: int
 
 
 _IN_PRODUCTION = sa.select(aliases.c.version).filter_by(model=jobs.c.model, alias=PRODUCTION).scalar_subquery()
 _JOBS = sa.select(*(jobs.c.get(field.name, _IN_PRODUCTION) for field in fields(Job)))
-_ORDER = [jobs.c[field.name] for field in fields(Order)]
+_TERMS = [jobs.c[field.name] for field in fields(JobTerms)]
 
 
-def _order(row: sa.Row[Any]) -> Order:
-    return Order(**{column.name: getattr(row, column.name) for column in _ORDER})
+def _terms(row: sa.Row[Any]) -> JobTerms:
+    return JobTerms(**{column.name: getattr(row, column.name) for column in _TERMS})
 
 
 class Jobs:
     def __init__(self, database: Database, registry: Registry) -> None:
         self._database, self._registry = database, registry
 
-    def repeated(self, order: Order, caller: str, idempotency_key: str | None) -> Job | None:
+    def repeated(self, terms: JobTerms, caller: str, idempotency_key: str | None) -> Job | None:
         """The job that this caller already submitted under this key."""
         if idempotency_key is None:
             return None
         with self._database.transaction() as connection:
-            query = sa.select(jobs.c.id, *_ORDER).filter_by(submitted_by=caller, idempotency_key=idempotency_key)
+            query = sa.select(jobs.c.id, *_TERMS).filter_by(submitted_by=caller, idempotency_key=idempotency_key)
             earlier = connection.execute(query).first()
-        if earlier is not None and _order(earlier) != order:
+        if earlier is not None and _terms(earlier) != terms:
             raise DataError(f"Idempotency-Key: was already used for a different request, the job {earlier.id}")
         return None if earlier is None else self.get(earlier.id)
 
@@ -90,7 +90,7 @@ class Jobs:
 
     def create(
         self,
-        order: Order,
+        terms: JobTerms,
         input_digest: str,
         caller: str,
         idempotency_key: str | None,
@@ -107,11 +107,11 @@ class Jobs:
         start = {"status": "queued", "progress": 0.0, "starts": 0, "crashes": 0, "created_at": now()}
         try:
             with self._database.transaction() as connection:
-                connection.execute(jobs.insert().values(**vars(order), **row, **start))
+                connection.execute(jobs.insert().values(**vars(terms), **row, **start))
                 enqueue(connection, job_id)
                 return self._get(connection, job_id)
         except sa.exc.IntegrityError:  # a concurrent request with the same key won
-            if (winner := self.repeated(order, caller, idempotency_key)) is None:
+            if (winner := self.repeated(terms, caller, idempotency_key)) is None:
                 raise
             return winner
 
@@ -143,11 +143,11 @@ class Jobs:
             raise ConflictError(f"the job has already {job.status}")
         return job
 
-    def original(self, job_id: str) -> tuple[Order, str]:
+    def original(self, job_id: str) -> tuple[JobTerms, str]:
         """What a job was asked to do, and the digest of its stored input."""
         with self._database.transaction() as connection:
-            row = connection.execute(sa.select(jobs.c.input_digest, *_ORDER).filter_by(id=job_id)).one()
-        return _order(row), row.input_digest
+            row = connection.execute(sa.select(jobs.c.input_digest, *_TERMS).filter_by(id=job_id)).one()
+        return _terms(row), row.input_digest
 
     def counts(self) -> dict[str, int]:
         with self._database.transaction() as connection:
@@ -180,8 +180,8 @@ class Jobs:
             "starts": jobs.c.starts + 1,
             "started_at": now(),
         }
-        row = self._update(job_id, begun, jobs.c.input_digest, jobs.c.starts, *_ORDER)
-        return None if row is None else Assignment(job_id, _order(row), row.input_digest, row.starts)
+        row = self._update(job_id, begun, jobs.c.input_digest, jobs.c.starts, *_TERMS)
+        return None if row is None else Assignment(job_id, _terms(row), row.input_digest, row.starts)
 
     def report(self, job_id: str, stage: str, progress: float) -> bool:
         """False if the job has ended meanwhile."""
@@ -197,11 +197,11 @@ class Jobs:
             self._end(connection, job_id, "failed", error=storable)
 
     def succeed(self, assignment: Assignment, new: NewVersion) -> None:
-        job_id, order = assignment.job_id, assignment.order
+        job_id, terms = assignment.job_id, assignment.terms
         with self._database.transaction() as connection:
             if self._end(connection, job_id, "succeeded", progress=1.0):
                 actor = connection.execute(sa.select(jobs.c.submitted_by).filter_by(id=job_id)).scalar_one()
-                version = self._registry.add(connection, order.model, new, job_id, order.promote, actor)
+                version = self._registry.add(connection, terms.model, new, job_id, terms.promote, actor)
                 connection.execute(jobs.update().filter_by(id=job_id).values(version=version))
 
     def _update(self, job_id: str, values: dict[str, Any], *returning: sa.Column[Any]) -> sa.Row[Any] | None:

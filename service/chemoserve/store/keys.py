@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from chemoserve.errors import ConflictError, NotFoundError
 from chemoserve.store.audit import Audit
 from chemoserve.store.database import Database
-from chemoserve.store.tables import keys, now
+from chemoserve.store.schema import keys, now
 
 Role = Literal["predict", "train", "admin"]
 _RESERVED = ("admin", "demo")

@@ -19,7 +19,7 @@ from chemoserve.errors import StorageError
 from chemoserve.sample_ids import search_key
 from chemoserve.store.database import Database
 from chemoserve.store.journal import Journal
-from chemoserve.store.tables import now, predicted_samples, predictions
+from chemoserve.store.schema import now, predicted_samples, predictions
 from chemosolve.data.samples import Samples
 from chemosolve.model.results import Result
 
@@ -36,7 +36,7 @@ _Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Occasion:
+class LogHeader:
     time: datetime
     key: str
     request_id: str
@@ -47,7 +47,7 @@ class Occasion:
 
 
 @dataclass(frozen=True)
-class LoggedResult(Occasion):
+class LoggedResult(LogHeader):
     number: int
     sample_id: str | None
     result: dict[str, Any]
@@ -93,10 +93,10 @@ class PredictionLog:
             self._closing.set()
             self._writer.join(_PATIENCE_SECONDS)
 
-    def add(self, occasion: Occasion, results: Sequence[Result]) -> None:
+    def add(self, header: LogHeader, results: Sequence[Result]) -> None:
         """Once this returns, the results outlive the process. No answer is given that could not be traced."""
         self._check_writer()
-        self._journal.append(_as_record(occasion, results))
+        self._journal.append(_as_record(header, results))
 
     def check(self) -> None:
         """Fails whenever `add` would."""
@@ -168,11 +168,11 @@ class PredictionLog:
         return len(requests) < _REQUESTS_PER_PURGE
 
 
-def _as_record(occasion: Occasion, results: Sequence[Result]) -> bytes:
+def _as_record(header: LogHeader, results: Sequence[Result]) -> bytes:
     """A heading, and then the results of each entry as they are stored. Tabs part them, since compact JSON has none."""
     parts = [results[first : first + _RESULTS_PER_ENTRY] for first in range(0, len(results), _RESULTS_PER_ENTRY)]
     ids = [[result.id for result in part if result.id is not None] for part in parts]
-    return b"\t".join(map(orjson.dumps, [(occasion, ids), *parts]))
+    return b"\t".join(map(orjson.dumps, [(header, ids), *parts]))
 
 
 def _batches(records: Iterator[bytes]) -> Iterator[tuple[_Rows, _Rows]]:
@@ -182,10 +182,10 @@ def _batches(records: Iterator[bytes]) -> Iterator[tuple[_Rows, _Rows]]:
     size = 0
     for record in records:
         heading, *parts = record.split(b"\t")
-        occasion, ids = orjson.loads(heading)
-        occasion["time"], request_id = datetime.fromisoformat(occasion["time"]), occasion["request_id"]
+        header, ids = orjson.loads(heading)
+        header["time"], request_id = datetime.fromisoformat(header["time"]), header["request_id"]
         for part, results in enumerate(parts):
-            entries.append({**occasion, "part": part, "results": results.decode()})
+            entries.append({**header, "part": part, "results": results.decode()})
             for key in set(map(search_key, ids[part])):
                 samples.append({"sample_id": key, "request_id": request_id, "part": part})
         size += len(record)
@@ -197,9 +197,9 @@ def _batches(records: Iterator[bytes]) -> Iterator[tuple[_Rows, _Rows]]:
 
 
 def _unpacked(entry: sa.RowMapping) -> Iterator[LoggedResult]:
-    occasion, first = (
-        {field.name: entry[field.name] for field in fields(Occasion)},
+    header, first = (
+        {field.name: entry[field.name] for field in fields(LogHeader)},
         entry["number"] * _RESULTS_PER_ENTRY,
     )
     for number, result in reversed(list(enumerate(orjson.loads(entry["results"]), start=first))):
-        yield LoggedResult(**occasion, number=number, sample_id=result["id"], result=result)
+        yield LoggedResult(**header, number=number, sample_id=result["id"], result=result)

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from chemoserve.errors import ConflictError, NotFoundError, UnusableVersionError
 from chemoserve.store.audit import Audit
 from chemoserve.store.database import Database
-from chemoserve.store.tables import aliases, models, now, versions
+from chemoserve.store.schema import aliases, models, now, versions
 from chemosolve.errors import StoredModelError
 from chemosolve.storage.formats import stamped, upgraded
 

@@ -6,10 +6,10 @@ from alembic.migration import MigrationContext
 
 from benchmarks.service import Server
 from chemoserve.errors import ServiceError
+from chemoserve.jobs.queue import prepare_database
 from chemoserve.settings import Settings
 from chemoserve.store.database import Database
-from chemoserve.store.tables import metadata
-from chemoserve.training.queue import prepare_database
+from chemoserve.store.schema import metadata
 from tests.synthetic import quick_job
 
 

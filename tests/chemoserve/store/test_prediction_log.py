@@ -13,8 +13,8 @@ from chemoserve import store
 from chemoserve.errors import StorageError
 from chemoserve.store.database import Database
 from chemoserve.store.journal import Journal
-from chemoserve.store.prediction_log import Occasion, PredictionLog
-from chemoserve.store.tables import now, predicted_samples, predictions
+from chemoserve.store.prediction_log import LogHeader, PredictionLog
+from chemoserve.store.schema import now, predicted_samples, predictions
 from chemosolve.model.results import ValueResult
 
 WIDE = "".join(map(chr, random.Random(0).sample(range(0x20000, 0x2A000), 3000)))  # four bytes each, incompressible
@@ -45,8 +45,8 @@ def started(database, folder):
     return closing(log)
 
 
-def occasion(request_id):
-    return Occasion(now(), "lims", request_id, "model", 1, "0" * 64, "1" * 64)
+def header(request_id):
+    return LogHeader(now(), "lims", request_id, "model", 1, "0" * 64, "1" * 64)
 
 
 def result(sample_id):
@@ -60,7 +60,7 @@ def found(log, sample_id=None, limit=100):
 def test_any_id_is_found_once_though_its_record_is_written_twice(database, tmp_path):
     with started(database, tmp_path) as log:
         for number, sample_id in 2 * list(enumerate(IDS)):
-            log.add(occasion(str(number)), [result(sample_id)])
+            log.add(header(str(number)), [result(sample_id)])
     assert found(log) == IDS[::-1]
     assert [found(log, sample_id, limit=1) for sample_id in IDS] == [[sample_id] for sample_id in IDS]
 
@@ -71,7 +71,7 @@ def test_any_id_that_the_first_release_logged_is_found(database, tmp_path):
         alembic.set_main_option("script_location", str(Path(store.__file__).with_name("migrations")))
         command.upgrade(alembic, "0001")
         for number, sample_id in enumerate(IDS):
-            entry = {**vars(occasion(str(number))), "part": 0, "results": json.dumps([vars(result(sample_id))])}
+            entry = {**vars(header(str(number))), "part": 0, "results": json.dumps([vars(result(sample_id))])}
             connection.execute(predictions.insert(), [entry, entry])
             cut = sample_id.replace("\0", "\ufffd")[:500]
             connection.execute(predicted_samples.insert().values(sample_id=cut, request_id=str(number), part=0))
@@ -91,10 +91,10 @@ def test_nothing_is_taken_while_the_database_refuses_and_nothing_is_lost(databas
 
     with started(database, tmp_path) as log:
         rename("predictions", "away")
-        log.add(occasion("1"), [result("answered")])
+        log.add(header("1"), [result("answered")])
         wait_until(lambda: not ready())
         with pytest.raises(StorageError):
-            log.add(occasion("2"), [result("refused")])
+            log.add(header("2"), [result("refused")])
         rename("away", "predictions")
         wait_until(ready)
         assert found(log) == ["answered"]

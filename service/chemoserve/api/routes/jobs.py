@@ -1,0 +1,98 @@
+"""The routes of training jobs."""
+
+from functools import partial
+from typing import Annotated
+
+from anyio.to_thread import run_sync
+from fastapi import Header, Query, Request, Response
+
+from chemoserve.api.codecs import bodies
+from chemoserve.api.paging import After, Limit, next_after
+from chemoserve.api.routes.models import Ref
+from chemoserve.api.routes.uploads import JobForm, is_form, read_form
+from chemoserve.api.routing import BINARY, Routes
+from chemoserve.api.schemas import SLUG, JobPage, JobRequest
+from chemoserve.api.waiting import JobWaiters
+from chemoserve.service import Service
+from chemoserve.store.jobs import Job, Status
+from chemoserve.usecases.train import Submission
+
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        min_length=1,
+        max_length=200,
+        description="A repeated request with the same value returns the first job.",
+    ),
+]
+
+
+def add_routes(route: Routes, service: Service) -> None:
+    jobs = service.store.jobs
+    waiters = JobWaiters(jobs, service.stopping)
+
+    def seen(job: Job) -> Job:
+        if job.status == "succeeded":
+            service.model_cache.forget_references()  # whoever learns of a new version can use it at once
+        return job
+
+    @route(
+        "POST",
+        "/v1/jobs",
+        "train",
+        tag="jobs",
+        body=JobRequest,
+        form=JobForm,
+        takes=BINARY,
+        fails=(429,),
+        status_code=202,
+        response_model=Job,
+    )
+    async def submit_job(request: Request, idempotency_key: IdempotencyKey = None) -> Response:
+        """Queue a training job. With no options, the service chooses everything and validates its choice."""
+        caller, limit = request.scope["caller"], service.settings.max_training_bytes
+        asked: JobForm | JobRequest
+        if is_form(request):
+            asked, uploads = await read_form(request, JobForm, limit)
+            samples, notes = await run_sync(partial(uploads.samples, service.file_readers, labelled=True))
+        else:
+            asked = await run_sync(bodies.parse, JobRequest, request, await bodies.read(request, limit))
+            samples, notes = await run_sync(asked.data.samples), []
+        if asked.promote:
+            caller.require("admin", "promote: true")
+        method = asked.method or ("fllr" if samples.kind == "spectra" and samples.values is None else "msr")
+        submission = Submission(asked.model, method, samples, asked.options, asked.promote, asked.webhook, notes)
+        job = seen(await run_sync(service.submissions.submit, submission, caller.name, idempotency_key))
+        return bodies.reply(job, 202, {"Location": f"/v1/jobs/{job.id}"})
+
+    @route("POST", "/v1/models/{ref}/refit", "train", tag="jobs", fails=(404, 409, 429), status_code=202)
+    def refit(request: Request, ref: Ref) -> Job:
+        """Train again on a version's stored input, with its options. The new version is not promoted."""
+        return service.submissions.refit(ref, request.scope["caller"].name)
+
+    @route("GET", "/v1/jobs", "train", tag="jobs")
+    def list_jobs(
+        model: Annotated[str | None, Query(pattern=SLUG)] = None,
+        status: Status | None = None,
+        after: After = None,
+        limit: Limit = 100,
+    ) -> JobPage:
+        """Newest first."""
+        page = [seen(job) for job in jobs.list(model, status, after, limit)]
+        return JobPage(page, next_after([job.id for job in page], limit))
+
+    @route("GET", "/v1/jobs/{id}", "train", tag="jobs", fails=(404,))
+    async def get_job(
+        request: Request,
+        id: str,
+        wait: Annotated[float, Query(ge=0, le=3600, description="Seconds to wait for the job to end.")] = 0,
+    ) -> Job:
+        job = await run_sync(jobs.get, id)
+        if wait and not job.ended:
+            job = await waiters.wait(id, wait, request.receive) or await run_sync(jobs.get, id)
+        return seen(job)
+
+    @route("POST", "/v1/jobs/{id}/cancel", "train", tag="jobs", fails=(404, 409))
+    def cancel_job(id: str) -> Job:
+        """A running fit is stopped within a second."""
+        return jobs.cancel(id)

@@ -1,0 +1,165 @@
+"""Requests that are forms with files, and the route that shows how files are understood."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
+from typing import Any, TypeVar
+
+import numpy as np
+from anyio.to_thread import run_sync
+from fastapi import Request, Response
+from pydantic import Field, Json
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from chemoserve import budget
+from chemoserve.api.codecs import bodies
+from chemoserve.api.routing import Routes
+from chemoserve.api.schemas import Slug, Text
+from chemoserve.errors import MalformedError, UnsupportedMediaError
+from chemoserve.ingest.documents import ReadingOptions
+from chemoserve.ingest.entries import Entry
+from chemoserve.ingest.uploads import Uploads
+from chemoserve.reports.plots.plot import Plot
+from chemoserve.service import Service
+from chemosolve.data.samples import Kind
+from chemosolve.errors import DataError
+from chemosolve.model.card import MethodName
+from chemosolve.training.options import Options
+
+MAX_FILES = 20_000
+
+
+class ReadForm(ReadingOptions):
+    scans: bool = False
+    """Show each scan of a run, in place of its total ion chromatogram."""
+    preview: bool = False
+    """Give plots in place of the axes and intensities."""
+
+
+class PredictionForm(ReadingOptions):
+    explain: bool = False
+
+
+class JobForm(ReadingOptions):
+    model: Slug
+    method: MethodName | None = None
+    """By default fllr for spectra with labels, and msr for everything else."""
+    options: Json[Options] = Field(default_factory=Options)
+    """As JSON."""
+    promote: bool | None = None
+    webhook: Text | None = None
+
+
+Form = TypeVar("Form", bound=ReadingOptions)
+
+
+@dataclass(frozen=True)
+class UnderstoodSample:
+    id: str
+    file: str
+    kind: Kind
+    points: int | None
+    axis: list[float] | None
+    axis_unit: str | None
+    trace_axis: list[float] | None
+    names: list[str] | None
+    intensities: list[float | None] | None
+    peaks: bool
+    smiles: str | None
+    label: str | None
+    group: str | None
+    values: dict[str, float] | None
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Understood:
+    samples: list[UnderstoodSample]
+    notes: list[str]
+    plots: list[Plot]
+
+
+def is_form(request: Request) -> bool:
+    return (bodies.header(request, "content-type") or "").lower().startswith("multipart/form-data")
+
+
+async def read_form(request: Request, schema: type[Form], limit: int) -> tuple[Form, Uploads]:
+    body = await bodies.read(request, limit)
+    parser = MultiPartParser(request.headers, bodies.in_pieces(body), max_files=MAX_FILES)
+    try:
+        form = await parser.parse()
+    except (MultiPartException, ValueError) as error:
+        raise MalformedError(f"the form cannot be read: {getattr(error, 'message', error)}") from None
+    files, fields = list[tuple[str, bytes]](), dict[str, Any]()
+    try:
+        for name, value in form.multi_items():
+            if isinstance(value, UploadFile) != (name == "file"):
+                raise DataError(f"{name[:100]}: files, each with a file name, go in parts that are named `file`")
+            if isinstance(value, UploadFile):
+                files.append((value.filename or f"file {len(files) + 1}", await value.read()))
+            elif name.endswith("_columns"):
+                fields.setdefault(name, []).append(value)
+            elif fields.setdefault(name, value) != value:
+                raise DataError(f"{name[:100]}: is given more than once")
+    finally:
+        await form.close()
+    if not files:
+        raise DataError("file: is required")
+    asked = schema.model_validate(fields)
+    return asked, Uploads(
+        files, ReadingOptions(**{name: getattr(asked, name) for name in ReadingOptions.model_fields}), limit
+    )
+
+
+def add_routes(route: Routes, service: Service) -> None:
+    @route("POST", "/v1/files/read", "predict", tag="files", form=ReadForm, response_model=Understood)
+    async def read_files(request: Request) -> Response:
+        """Show what was understood: points unbinned, and in the file's order. Nothing is stored."""
+        if not is_form(request):
+            raise UnsupportedMediaError("send the files as multipart/form-data")
+        asked, uploads = await read_form(request, ReadForm, service.settings.max_prediction_bytes)
+        entries, notes = await run_sync(partial(uploads.entries, service.file_readers, scans=asked.scans))
+        if not asked.preview:
+            await run_sync(_check_reply, entries)
+        plots = await service.renderer.preview(entries) if asked.preview else []
+        return await run_sync(
+            lambda: bodies.reply(Understood([_shown(entry, not asked.preview) for entry in entries], notes, plots))
+        )
+
+
+def _check_reply(entries: list[Entry]) -> None:
+    """Each sample is shown with its own copy of the axis or the names."""
+    values = sum(part.size for entry in entries for part in (entry.row, entry.axis) if isinstance(part, np.ndarray))
+    budget.check(budget.VALUES, values, "the reply")
+    characters = (
+        len("".join([entry.unit or "", *(entry.names or ()), *(entry.known.values or ())])) for entry in entries
+    )
+    for total in accumulate(characters):
+        budget.check(budget.BYTES, total, "the reply")
+
+
+def _numbers(values: Any) -> Any:
+    """As an array that is written straight to JSON, without a Python float for each value."""
+    return np.ascontiguousarray(values, dtype=float).ravel()
+
+
+def _shown(entry: Entry, in_full: bool) -> UnderstoodSample:
+    is_structure, known = entry.kind == "smiles", entry.known
+    return UnderstoodSample(
+        id=entry.id,
+        file=entry.file,
+        kind=entry.kind,
+        points=None if is_structure or entry.fault else entry.row.size,
+        axis=_numbers(entry.axis) if in_full and entry.axis is not None else None,
+        axis_unit=entry.unit,
+        trace_axis=entry.masses.tolist() if in_full and entry.masses is not None else None,
+        names=entry.names if in_full else None,
+        intensities=_numbers(entry.row) if in_full and not (is_structure or entry.fault) else None,
+        peaks=entry.peaks,
+        smiles=entry.row if is_structure else None,
+        label=known.label,
+        group=known.group,
+        values=None if known.fault else known.values,
+        error=entry.fault or known.fault,
+    )

@@ -1,0 +1,34 @@
+"""`chemoserve audit`."""
+
+import json
+from typing import IO, TYPE_CHECKING
+
+import click
+
+from chemoserve import audit_chain
+from chemoserve.cli.common import print_json, show_entries, with_client
+
+if TYPE_CHECKING:
+    from chemoserve.client import Client
+
+
+@click.group(invoke_without_command=True)
+@with_client
+def audit(client: "Client", as_json: bool) -> None:
+    """Show the audit trail; with --json, export it."""
+    show_entries(list(client.audit()), ["number", "time", "actor", "action", "details"], as_json)
+
+
+@audit.command()
+@click.argument("export", type=click.File(encoding="utf-8"), required=False)
+@click.option("--known", metavar="HASH", help="A last hash noted earlier, which must still be in the chain.")
+@with_client
+def verify(client: "Client", export: IO[str] | None, known: str | None, as_json: bool) -> None:
+    """Check the hash chain of the service's trail, or of an EXPORT."""
+    try:
+        count, head = audit_chain.verify(json.load(export) if export else client.audit(), known)
+    except ValueError as error:
+        raise click.ClickException(str(error)) from None
+    print_json({"entries": count, "hash": head}) if as_json else click.echo(
+        f"{count} entries are intact; the last hash is {head}"
+    )

@@ -1,0 +1,37 @@
+"""`chemoserve read`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from chemoserve.cli.common import print_json, with_client, with_files
+
+if TYPE_CHECKING:
+    from chemoserve.client import Client
+
+
+@click.command()
+@with_files
+@with_client
+def read(client: "Client", as_json: bool, **data: Any) -> None:
+    """Show what the service understands files to hold."""
+    from chemoserve.cli import display
+
+    understood = client.read(**data)
+    if as_json:
+        return print_json(understood)
+
+    def row(sample: dict[str, Any]) -> list[Any]:
+        axis, count = sample["axis"], len(sample["intensities"] or ()) or None
+        span = axis and f"{axis[0]:g} to {axis[-1]:g} {sample['axis_unit'] or ''}"
+        return [
+            sample["id"],
+            count,
+            span or None,
+            *(sample[name] for name in ("smiles", "label", "values", "group", "error")),
+        ]
+
+    display.show(
+        ["id", "values", "axis", "smiles", "label", "targets", "group", "error"], map(row, understood["samples"])
+    )
+    return display.show_notes(understood["notes"])

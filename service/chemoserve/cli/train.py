@@ -1,0 +1,65 @@
+"""`chemoserve train`."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from chemoserve.cli.common import print_json, with_client, with_files
+
+if TYPE_CHECKING:
+    from chemoserve.client import Client
+
+
+def _as_options(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    try:
+        return {name: json.loads(value) for name, value in (pair.split("=", 1) for pair in pairs)}
+    except ValueError:
+        raise click.BadParameter("write NAME=VALUE with the value in JSON, as in confidence=0.9") from None
+
+
+@click.command()
+@click.argument("model")
+@with_files
+@click.option("--method", type=click.Choice(["fllr", "msr"]), help="[default: fllr for spectra with labels, else msr]")
+@click.option(
+    "--set", "options", metavar="NAME=JSON", multiple=True, callback=_as_options, help="A training option; repeatable."
+)
+@click.option("--skip-bad-samples", is_flag=True, help="Leave out samples that cannot be used, instead of refusing.")
+@click.option(
+    "--promote/--no-promote", default=None, help="Put the version in production.  [default: only a first one]"
+)
+@click.option("--no-wait", is_flag=True, help="Print the job's id and return at once.")
+@with_client
+def train(
+    client: "Client",
+    model: str,
+    options: dict[str, Any],
+    skip_bad_samples: bool,
+    no_wait: bool,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Train a version of MODEL on files and folders, and show its card.
+
+    \b
+    chemoserve train ginseng spectra/ --labels labels.xlsx
+    chemoserve train octane gasoline.csv --target octane
+    chemoserve train logp measured.sdf
+    """
+    from chemoserve.cli import display
+
+    options |= {"skip_bad_samples": True} if skip_bad_samples else {}
+    job = client.train(model, options=options, wait=False, **given)
+    if no_wait:
+        return print_json(job) if as_json else click.echo(job.id)
+    try:
+        job = client.wait(job.id)
+    except KeyboardInterrupt:
+        raise click.ClickException(f"the job goes on; to stop it: chemoserve jobs cancel {job.id}") from None
+    if as_json:
+        return print_json(client.card(job.ref))
+    display.show_card(client.card(job.ref))
+    if job.production_version != job.version:
+        click.echo(f"This version is not in production. To put it there: chemoserve models promote {job.ref}")
+    return None

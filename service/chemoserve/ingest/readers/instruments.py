@@ -1,0 +1,117 @@
+"""The binary formats of instruments: ANDI/AIA netCDF, Bruker OPUS, Galactic SPC and Thermo SPA."""
+
+import io
+import struct
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from chemoserve import budget
+from chemoserve.ingest.documents import Trace, Traces
+from chemosolve.arrays import Floats
+from chemosolve.errors import DataError
+
+_OPUS_RESULTS = ("a", "t", "r", "km", "ra", "lr", "atr", "pas", "e", "sm")  # the most processed first
+_OPUS_UNITS = {"WN": "cm-1", "MI": "um", "MIN": "min"}
+_SPC_UNITS = {1: "cm-1", 2: "um", 3: "nm", 4: "s", 5: "min", 6: "Hz", 9: "m/z", 10: "ppm", 13: "cm-1"}
+_SPC_VERSION, _SPC_X_TYPE, _SPC_LOG_OFFSET = 1, 28, slice(248, 252)
+_SPA_UNITS = {1: "cm-1", 3: "nm", 4: "um", 32: "cm-1"}
+_SPA_COUNT, _SPA_DIRECTORY, _SPA_HEADER, _SPA_INTENSITIES = 294, 304, 2, 3
+
+
+def read_andi(content: bytes) -> Traces:
+    from scipy.io import netcdf_file
+
+    with netcdf_file(io.BytesIO(content), mmap=False, maskandscale=False) as file:
+        variables: dict[str, Any] = dict(file.variables)
+        retention_unit = getattr(file, "retention_unit", b"seconds").decode().lower()
+
+    def values(name: str) -> Floats:
+        variable = variables[name]
+        scaled: Floats = np.array(variable.data, dtype=float) * float(getattr(variable, "scale_factor", 1) or 1)
+        return scaled + float(getattr(variable, "add_offset", 0))
+
+    if "ordinate_values" in variables:
+        y = values("ordinate_values")
+        if "raw_data_retention" in variables:
+            x = values("raw_data_retention")
+        else:
+            delay = values("actual_delay_time") if "actual_delay_time" in variables else 0.0
+            x = delay + values("actual_sampling_interval") * np.arange(len(y))
+        return Traces([Trace(x, y, "min" if "min" in retention_unit else "s")])
+    if "scan_index" not in variables:
+        raise DataError("is netCDF, but neither an ANDI chromatogram nor ANDI mass spectra")
+    masses, intensities = values("mass_values"), values("intensity_values")
+    starts, counts = (values(name).astype(int) for name in ("scan_index", "point_count"))
+    if min(starts.min(), counts.min()) < 0 or max(counts.sum(), (starts + counts).max()) > len(intensities):
+        raise DataError("its scans point outside its data")
+    budget.spend(budget.LINES, len(starts))
+    budget.spend(budget.VALUES, 2 * len(intensities))
+    scans = zip(starts, starts + counts, values("scan_acquisition_time").tolist(), strict=True)
+    return Traces([Trace(masses[a:b], intensities[a:b], "m/z", peaks=True, time=time) for a, b, time in scans])
+
+
+def read_opus(content: bytes) -> Traces:
+    from brukeropus import OPUSFile
+
+    with tempfile.TemporaryDirectory() as folder:  # the library reads only from a path
+        (path := Path(folder, "upload.0")).write_bytes(content)
+        opus = OPUSFile(str(path))
+    if any(entry["start"] + entry["size"] > len(content) for entry in opus.directory.toc):
+        raise DataError("is cut short: a block that it lists lies beyond its end")
+    if (key := next((key for key in _OPUS_RESULTS if key in opus.data_keys), None)) is None:
+        raise DataError("holds no single spectrum; OPUS series and bare interferograms are not supported")
+    block = getattr(opus, key)
+    unit = _OPUS_UNITS.get(block.params.dxu) if "dxu" in block.params.keys() else None  # noqa: SIM118
+    return Traces(
+        [Trace(np.array(block.x, dtype=float), np.array(block.y, dtype=float), unit)], notes=[f"read {block.label}"]
+    )
+
+
+def read_spc(content: bytes) -> Traces:
+    from spc_io import SpcRaw
+
+    if content[_SPC_VERSION] != ord("K"):
+        raise DataError("is in the old (pre-1996) or the big-endian variant of SPC, which is not supported")
+    without_log = bytearray(content)
+    without_log[_SPC_LOG_OFFSET] = bytes(4)  # the library expects it in one place, and it is not needed
+    spc = SpcRaw.from_bytes_io(io.BytesIO(without_log))
+    header, unit = spc.main_header, _SPC_UNITS.get(content[_SPC_X_TYPE])
+    own_axes = bool(header.ftflgs.TXYXYS)
+    traces = []
+    for sub in spc.subs:
+        if not header.ftflgs.TMULTI:  # the format takes a single trace's exponent from the main header
+            sub.header.subexp = header.fexp
+        budget.spend(budget.LINES, 1)
+        budget.spend(budget.VALUES, 2 * (len(sub.xarray) if own_axes else header.fnpts))
+        if own_axes or header.ftflgs.TXVALS:
+            x = np.array(sub.xarray if own_axes else spc.xarray, dtype=float)
+        else:
+            x = np.linspace(header.ffirst, header.flast, header.fnpts)
+        traces.append(Trace(x, np.array(sub.yarray, dtype=float), unit, peaks=own_axes and unit == "m/z"))
+    return Traces(traces)
+
+
+def read_spa(content: bytes) -> Traces:
+    """A directory of 16-byte entries, each a kind, an offset and a size, leads to a header and the intensities."""
+    count = int.from_bytes(content[_SPA_COUNT : _SPA_COUNT + 2], "little")
+    if len(content) < _SPA_DIRECTORY + 16 * count:
+        raise DataError("is cut short: its directory lies beyond its end")
+    entries = [struct.unpack_from("<HII", content, _SPA_DIRECTORY + 16 * index) for index in range(count)]
+    headers, spectra = (
+        [entry[1:] for entry in entries if entry[0] == kind] for kind in (_SPA_HEADER, _SPA_INTENSITIES)
+    )
+    if len(spectra) != 1 or not headers:
+        raise DataError(f"holds {len(spectra)} spectra; of OMNIC's formats only the single spectrum (SPA) is supported")
+    if len(content) < headers[0][0] + 24:
+        raise DataError("is cut short: its header lies beyond its end")
+    points, unit, _, first, last = struct.unpack_from("<IIIff", content, headers[0][0] + 4)
+    offset, size = spectra[0]
+    if size != 4 * points or offset + size > len(content):
+        raise DataError(f"is cut short or damaged: it declares {points} points")
+    budget.spend(budget.VALUES, 2 * points)
+    y = np.frombuffer(content, "<f4", points, offset).astype(float)
+    notes = [] if unit in _SPA_UNITS else ["this is an interferogram, or has an axis of unknown kind"]
+    return Traces([Trace(np.linspace(first, last, points), y, _SPA_UNITS.get(unit))], notes=notes)

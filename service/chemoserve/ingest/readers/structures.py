@@ -1,0 +1,52 @@
+"""SD files and .smi lists, as tables with a SMILES column."""
+
+import io
+import re
+
+from chemoserve import budget
+from chemoserve.ingest.documents import SampleTable
+from chemosolve.errors import DataError
+
+_UNREADABLE = "the structure cannot be read from the SD file"
+
+
+def read_sdf(text: str) -> SampleTable:
+    from rdkit import Chem, rdBase
+
+    records = re.split(r"^\$\$\$\$.*\n?", re.sub(r"\r\n?", "\n", text), flags=re.MULTILINE)
+    if records[-1].strip() and (len(records) > 1 or not records[-1].rstrip().endswith("M  END")):
+        raise DataError("its last record does not end with $$$$, so it is cut short")
+    budget.spend(budget.STRUCTURES, len(records))
+    entries, faults = [], {}
+    with rdBase.BlockLogs():
+        for index, record in enumerate(filter(str.strip, records)):
+            molecule = next(Chem.ForwardSDMolSupplier(io.BytesIO(f"{record}$$$$\n".encode())), None)
+            # The fields are read apart from the structure, so that a bad one still has its id.
+            fields = dict(re.findall(r"^>[^<\n]*<([^>\n]+)>.*\n(.*)", record, flags=re.MULTILINE))
+            fields = {name: value.strip() for name, value in fields.items() if name.casefold() != "smiles"}
+            entries.append({"smiles": "" if molecule is None else Chem.MolToSmiles(molecule), **fields})
+            if title := record.partition("\n")[0].strip():
+                entries[-1].setdefault("title", title)
+            if molecule is None:
+                faults[index] = _UNREADABLE
+    names = dict.fromkeys(name for entry in entries for name in entry)
+    budget.spend(budget.VALUES, budget.TEXT_CELL * len(names) * len(entries))
+    return SampleTable(
+        {name: [entry.get(name, "") for entry in entries] for name in names}, [()] * len(entries), faults
+    )
+
+
+def read_smi(text: str) -> SampleTable:
+    """A SMILES and its name on each line; or, under a line of headings that starts with SMILES, any columns."""
+    budget.spend(budget.LINES, max(text.count("\n"), text.count("\r")))
+    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("#")]
+    separator = "\t" if lines and "\t" in lines[0] else None
+    headed = bool(lines) and lines[0].split()[0].casefold() == "smiles"
+    headings = lines.pop(0).split(separator) if headed else ["smiles", "id"]
+    budget.spend(budget.ROWS, len(headings) + len(lines))
+    budget.spend(budget.VALUES, budget.TEXT_CELL * len(headings) * len(lines))
+    rows = [line.split(separator, len(headings) - 1) for line in lines]
+    fields = {
+        name: [row[column].strip() if column < len(row) else "" for row in rows] for column, name in enumerate(headings)
+    }
+    return SampleTable({name: cells for name, cells in fields.items() if any(cells)}, [()] * len(rows), {})

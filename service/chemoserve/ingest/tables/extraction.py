@@ -1,0 +1,234 @@
+"""A grid as a table, once it is known whether its samples are rows or columns."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from chemoserve import budget
+from chemoserve.ingest.documents import ReadingOptions, SampleTable
+from chemoserve.ingest.tables import headings
+from chemoserve.ingest.tables.sheets import Row
+from chemoserve.ingest.tables.traces import FEWEST_POINTS
+from chemoserve.limits import check_texts
+from chemosolve.arrays import Floats, Ints
+from chemosolve.data.samples import listing
+from chemosolve.errors import DataError
+
+_NO_VALUE = re.compile(r"|-+|[<>].*|n[./]?[dag]\.?|nan|lo[dq]|#.*", re.IGNORECASE)  # in the place of a number
+_MOST_KEPT_AS_TEXT = 200  # columns
+_LINES_PER_FIELD = 5  # that take as long to read
+
+
+def is_monotonic(values: Floats) -> bool:
+    steps = np.diff(values)
+    return len(values) >= FEWEST_POINTS and bool(np.all(steps > 0) or np.all(steps < 0))
+
+
+def counts_up(values: Floats) -> bool:
+    return values[0] in (0, 1) and bool(np.all(np.diff(values) == 1))
+
+
+def first_column(rows: Sequence[Row]) -> tuple[int, Floats]:
+    """Where the numbers of the first column begin, and the column from there on."""
+    column = np.array([row.numbers[0] for row in rows])
+    start = int(np.argmax(np.isfinite(column)))
+    return start, column[start:]
+
+
+def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> SampleTable:
+    budget.spend(budget.ROWS, len(rows))
+    titles, top, body, notes = rows[0].all_texts(), rows[0].numbers, rows[1:], []
+    is_spectrum = np.isfinite(top).sum() >= FEWEST_POINTS or options.kind == "spectra"
+    if np.isfinite(top[1:]).all() and len(top) > 1 and not _could_be_axis(top[np.isfinite(top)], titles[0]):
+        return _without_headings(rows)
+    if not body:
+        raise DataError("has headings, but no samples")
+    if titles[0] and _has_row_names(body, len(titles)):
+        titles, top = ["", *titles], np.append(np.nan, top)
+        notes.append("each line has one cell more than the headings, which was taken for its id")
+
+    budget.spend(budget.VALUES, len(body) * len(titles))  # short lines are filled up
+    if is_spectrum:
+        columns: Ints = np.flatnonzero(np.isfinite(top))
+        inner = range(columns[0], columns[-1]) if len(columns) else ()
+        words = [column for column in inner if np.isnan(top[column])]
+        known = headings.describing([titles[column] for column in words], options)
+        if strays := [column for column in words if titles[column] not in known]:
+            raise DataError(
+                f"line {rows[0].line}: the heading {titles[strays[0]]!r} is among axis values, but is not one"
+            )
+    else:
+        columns = _descriptors(titles, body, options, notes)
+    # Beside SMILES, or in a sheet of labels, columns of numbers may be targets as well.
+    shown = np.setdiff1d(
+        range(len(titles)), columns if is_spectrum or len(titles) > _MOST_KEPT_AS_TEXT else []
+    ).tolist()
+    _spend_on_fields(len(shown), len(body))
+    texts = list(zip(*(row.texts(shown) for row in body), strict=True))
+    fields = _fields([titles[column] or ("id" if column == 0 else "") for column in shown], texts)
+
+    faults = {index: fault for index, row in enumerate(body) if (fault := _fault(row, columns, len(titles)))}
+    whole = slice(columns[0], columns[-1] + 1) if len(columns) and np.all(np.diff(columns) == 1) else columns
+    values = [np.zeros(len(columns)) if index in faults else row.numbers[whole] for index, row in enumerate(body)]
+    if is_spectrum:
+        return SampleTable(
+            fields, values, faults, top[columns], headings.unit_in(titles[0]), decimal=decimal, notes=notes
+        )
+    return SampleTable(
+        fields,
+        values,
+        faults,
+        names=options.descriptor_columns or [titles[column] for column in columns],
+        decimal=decimal,
+        notes=notes,
+    )
+
+
+def _could_be_axis(values: Floats, corner: str) -> bool:
+    """Headings that were sorted as text are out of order, but still evenly spaced."""
+    steps = np.diff(np.sort(values))
+    is_even = len(steps) > 1 and steps.max() < 1.5 * steps.min()
+    return (
+        is_monotonic(values)
+        or is_even
+        or not corner
+        or headings.usual_role(corner) is not None
+        or headings.names_axis(corner)
+    )
+
+
+def _without_headings(rows: list[Row]) -> SampleTable:
+    width, has_ids = len(rows[0].numbers), bool(np.isnan(rows[0].numbers[0]))
+    budget.spend(budget.VALUES, max(len(rows) * width, sum(len(row.numbers) for row in rows)))
+    columns = np.arange(has_ids, width)
+    faults = {index: fault for index, row in enumerate(rows) if (fault := _fault(row, columns, width))}
+    fields = {"id": [row.text(0) for row in rows]} if has_ids else {}
+    return SampleTable(
+        fields,
+        [row.numbers[has_ids:] for row in rows],
+        faults,
+        notes=["there are no headings, so each line is a sample"],
+    )
+
+
+def _has_row_names(body: list[Row], n_headings: int) -> bool:
+    """As R writes a table: no heading over the first column."""
+    if any(len(row.numbers) != n_headings + 1 for row in body):
+        return False
+    first = np.array([row.numbers[0] for row in body])
+    return len({row.text(0) for row in body}) == len(body) and (
+        np.isnan(first).all() or (len(body) > 1 and counts_up(first))
+    )
+
+
+def _descriptors(titles: list[str], body: list[Row], options: ReadingOptions, notes: list[str]) -> Ints:
+    """The columns of numbers that have no other role. A few or many of their cells may hold none."""
+    if options.descriptor_columns:
+        index = headings.Index(titles)
+        return np.array([index.columns[index.match(name, "descriptor_columns")] for name in options.descriptor_columns])
+    numbers = np.full((len(body), len(titles)), np.nan)
+    for values, row in zip(numbers, body, strict=True):
+        values[: len(row.numbers)] = row.numbers[: len(titles)]
+    taken, missing = headings.with_roles(titles, options), np.isnan(numbers)
+    usable = ~missing.all(axis=0)
+    for column, (title, values) in enumerate(zip(titles, numbers.T, strict=True)):
+        numbers_the_rows = headings.is_counter(title) and (counts_up(values) or "rep" in title.casefold())
+        usable[column] &= bool(title) and title not in taken and not numbers_the_rows
+    doubtful, words = missing & usable & (2 * missing.sum(axis=0) > len(body)), np.zeros(len(titles), dtype=int)
+    for sample in np.flatnonzero(doubtful.any(axis=1)).tolist():
+        columns = np.flatnonzero(doubtful[sample]).tolist()
+        words[columns] += [not _NO_VALUE.fullmatch(cell) for cell in body[sample].texts(columns)]
+    usable &= 2 * words <= len(body)
+    if usable.any() and (spare := [t for c, t in enumerate(titles) if c and t and t not in taken and not usable[c]]):
+        notes.append(f"these columns are no descriptors: {listing(spare, 10)}")
+    return np.flatnonzero(usable)
+
+
+def _spend_on_fields(fields: int, samples: int) -> None:
+    budget.spend(budget.LINES, _LINES_PER_FIELD * fields)
+    budget.spend(budget.VALUES, budget.TEXT_CELL * fields * samples)
+
+
+def in_columns(rows: list[Row], options: ReadingOptions, decimal: str) -> SampleTable:
+    start, column = first_column(rows)
+    is_spectrum = bool(np.isfinite(column).mean() > 0.5) and options.kind != "descriptors"
+    if is_spectrum:
+        header, body = rows[:start], rows[start:]
+    else:
+        taken = headings.with_roles([row.text(0) for row in rows[1:]], options)
+        header = [rows[0], *(row for row in rows[1:] if row.text(0) in taken)]
+        body = [row for row in rows[1:] if row.text(0) not in taken]
+    width = Counter(len(row.numbers) for row in body).most_common(1)[0][0] if body else 0
+    if width < 2:
+        raise DataError("has headings, but no samples")
+    heads = [row.all_texts() for row in header]
+    if len(heads) == 1 and len(heads[0]) == width - 1 and heads[0][0] and not _is_corner(heads[0][0], options):
+        heads = [["", *heads[0]]]  # as R writes it
+    id_row = _id_row(heads, options)
+    width = max(width, len(heads[id_row]) if heads else 0)
+
+    budget.spend(budget.ROWS, width)
+    budget.spend(budget.VALUES, width * len(body))
+    _spend_on_fields(len(heads), width)
+    values, faults = np.full((width - 1, len(body)), np.nan), dict[int, str]()
+    for index, row in enumerate(body):
+        if len(row.numbers) > width or (is_spectrum and np.isnan(row.numbers[0])):
+            raise DataError(f"line {row.line}: is not a position and {width - 1} intensities, like those around it")
+        values[: len(row.numbers) - 1, index] = row.numbers[1:]
+    gaps = defaultdict(list)  # by line, so that each is split once
+    for sample in np.flatnonzero(np.isnan(values).any(axis=1)).tolist():
+        gaps[int(np.isnan(values[sample]).argmax())].append(sample + 1)
+    for index, columns in gaps.items():
+        for place, cell in zip(columns, body[index].texts(columns), strict=True):
+            faults[place - 1] = _cell_fault(body[index], place, cell)
+    titles = [cells[0] for cells in heads]
+    unit = next(filter(None, map(headings.unit_in, titles)), None)
+    if titles and not headings.describes(titles[id_row], options):
+        titles[id_row] = "id"
+    fields = _fields(titles, [(cells + [""] * width)[1:width] for cells in heads])
+    if not is_spectrum:
+        return SampleTable(fields, values, faults, names=[row.text(0) for row in body], decimal=decimal)
+    axis = np.array([row.numbers[0] for row in body])
+    if width > 3 and (np.array_equal(values[1], axis) or any(cells[2:3] == cells[:1] != [""] for cells in heads)):
+        raise DataError("has an axis beside each trace; keep only the first axis column, or save each trace by itself")
+    return SampleTable(fields, values, faults, axis, unit, decimal=decimal)
+
+
+def _is_corner(title: str, options: ReadingOptions) -> bool:
+    return headings.names_axis(title) or headings.describes(title, options)
+
+
+def _id_row(heads: list[list[str]], options: ReadingOptions) -> int:
+    """Of the lines above the data: the one called id, else the one that names the axis and each sample."""
+
+    described = headings.describing([cells[0] for cells in heads], options)
+
+    def merit(index: int) -> tuple[bool, ...]:
+        title, names = heads[index][0], heads[index][1:]
+        is_free, distinct = title not in described, len(set(names)) == len(names)
+        return headings.usual_role(title) == "id", is_free, distinct, not title or headings.names_axis(title)
+
+    return max(range(len(heads)), key=merit, default=0)
+
+
+def _fields(titles: Sequence[str], texts: Sequence[Sequence[str]]) -> dict[str, list[str]]:
+    check_texts("the heading", titles)
+    if repeated := [title for title, count in Counter(titles).items() if title and count > 1]:
+        raise DataError(f"the heading {repeated[0]!r} appears more than once")
+    return {title: list(cells) for title, cells in zip(titles, texts, strict=True) if title}
+
+
+def _fault(row: Row, columns: Ints, width: int) -> str:
+    """Why the row's cells in these columns cannot be used, if they cannot."""
+    if len(row.numbers) > width:
+        return f"line {row.line} has {len(row.numbers)} cells, but there are {width} headings"
+    present = columns[columns < len(row.numbers)]
+    bad = [*present[np.isnan(row.numbers[present])][:1], *columns[len(present) :][:1]]
+    return _cell_fault(row, bad[0], row.text(bad[0])) if bad else ""
+
+
+def _cell_fault(row: Row, column: int, cell: str) -> str:
+    problem = f"{cell[:30]!r} is not a number" if cell else "the cell is empty"
+    return f"line {row.line}, column {column + 1}: {problem}"

@@ -1,0 +1,76 @@
+"""Telling what a grid holds: traces, or a table with its samples in rows or in columns."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from chemoserve import budget
+from chemoserve.ingest.documents import Document, ReadingOptions
+from chemoserve.ingest.tables import extraction, headings
+from chemoserve.ingest.tables.extraction import counts_up, first_column, is_monotonic
+from chemoserve.ingest.tables.sheets import Row, Sheet
+from chemoserve.ingest.tables.traces import find_traces
+from chemosolve.errors import DataError
+
+_SURELY_AN_AXIS = 3  # times as many rows as columns; fewer sorted numbers may just be a sorted descriptor
+_SUMMARIES = ("total", "sum", "mean", "average", "stdev")
+_AMBIGUOUS = "it is not clear whether the samples are its rows or its columns; say which in `orientation`"
+
+
+def interpret(sheet: Sheet, options: ReadingOptions) -> Document:
+    if not sheet.rows:
+        raise DataError("is empty")
+    may_be_traces = options.orientation != "rows" and options.kind in (None, "spectra")
+    if may_be_traces and (traces := find_traces(sheet.rows, options)):
+        return traces
+    rows, remarks = _without_margins(sheet.rows)
+    budget.spend(budget.ROWS, np.isnan(rows[0].numbers).sum())  # headings in words
+    across = options.orientation == "columns" or (options.orientation is None and _is_in_columns(rows, options))
+    table = (extraction.in_columns if across else extraction.in_rows)(rows, options, sheet.decimal)
+    return replace(table, notes=table.notes + [f"line {row.line} was taken for a remark or a total" for row in remarks])
+
+
+def _without_margins(rows: list[Row]) -> tuple[list[Row], list[Row]]:
+    """The table without the narrow titles above it; and the sentences and totals below it."""
+    usual = np.median([len(row.numbers) for row in rows[len(rows) // 2 :]])
+    first, last = next(index for index, row in enumerate(rows) if len(row.numbers) > usual / 2), len(rows)
+    while usual > 1 and last > first + 1 and _is_remark(rows[last - 1]):
+        last -= 1
+    return rows[first:last], rows[last:]
+
+
+def _is_remark(row: Row) -> bool:
+    title = row.text(0)
+    return headings.plain(title) in _SUMMARIES or (len(row.numbers) == 1 and len(title.split()) > 2)
+
+
+def _is_in_columns(rows: list[Row], options: ReadingOptions) -> bool:
+    titles, (start, column), along_top = rows[0].all_texts(), first_column(rows), rows[0].numbers[1:]
+    if headings.describing([titles[1 + index] for index in np.flatnonzero(np.isnan(along_top))], options):
+        return False
+    below_corner = [row.text(0) for row in rows[1:4]]
+    if headings.named(below_corner, options) or {"label", "group"} & set(map(headings.usual_role, below_corner)):
+        return True
+    if options.kind in ("descriptors", "smiles") or not is_monotonic(column[np.isfinite(column)]):
+        return False
+    if start > 1 or (start == 1 and headings.names_axis(titles[0])):
+        return True
+    is_id = headings.usual_role(titles[0]) == "id" or headings.is_counter(titles[0])
+    if is_monotonic(along_top):
+        if start == 1 and (is_id or counts_up(column) != counts_up(along_top)):
+            return counts_up(along_top) and not counts_up(column) and not is_id
+        if start == 0 and not is_monotonic(rows[0].numbers):
+            return True
+        raise DataError(_AMBIGUOUS)
+    if options.kind == "spectra" or start == 0:
+        return True
+    if counts_up(column):
+        return False
+    steps, has_no_corner = (
+        np.abs(np.diff(column[np.isfinite(column)])),
+        not titles[0] or len(titles) < len(rows[1].numbers),
+    )
+    is_even = steps.max() < 1.5 * steps.min()
+    if is_even and (has_no_corner or len(column) >= _SURELY_AN_AXIS * len(titles) or np.any(column % 1)):
+        return True
+    raise DataError(_AMBIGUOUS)

@@ -1,0 +1,80 @@
+"""The child process that fits. It stays between jobs, so that its libraries and kernels are loaded once."""
+
+import logging
+import os
+from importlib.metadata import version
+from multiprocessing.connection import Connection
+from platform import python_version
+
+import joblib
+import numpy as np
+
+from chemoserve.errors import ServiceError, StorageError
+from chemoserve.jobs.messages import Failed, Fitted, Progressed, Ready
+from chemoserve.processes.pool import DescriberPool
+from chemoserve.store.artifacts import Artifacts
+from chemoserve.store.jobs import Assignment
+from chemoserve.store.registry import NewVersion
+from chemosolve.data.samples import Samples
+from chemosolve.errors import ConvergenceError, DataError
+from chemosolve.molecules.describing import described
+from chemosolve.progress import Progress, portion
+from chemosolve.storage.documents import dump_model, load_input
+from chemosolve.training.options import Options
+from chemosolve.training.train import train
+from chemosolve.warm import warm_up
+
+_LIBRARIES = ("chemoserve", "numpy", "scipy", "numba", "scikit-learn", "pybaselines", "rdkit", "joblib")
+_NICENESS = 10  # on a shared machine, predictions come first
+_MOST_FILE_NOTES = 20
+_DESCRIBING_SHARE = 0.25
+_STRUCTURES_PER_PROCESS = 200
+
+
+def serve(pipe: Connection, artifact_url: str) -> None:
+    os.nice(_NICENESS)
+    artifacts = Artifacts(artifact_url)
+    libraries = {"python": python_version()} | {name: version(name) for name in _LIBRARIES}
+    warm_up()
+    pipe.send(Ready())
+    while True:
+        pipe.send(_outcome(pipe.recv(), pipe, artifacts, libraries))
+
+
+def _outcome(
+    assignment: Assignment, pipe: Connection, artifacts: Artifacts, libraries: dict[str, str]
+) -> Fitted | Failed:
+    job_id = assignment.job_id
+    try:
+        new = _fit(assignment, artifacts, libraries, lambda stage, done: pipe.send(Progressed(job_id, stage, done)))
+    except (DataError, ConvergenceError, ServiceError) as error:
+        return Failed(job_id, str(error), passing=isinstance(error, StorageError))
+    except MemoryError:
+        return Failed(job_id, "the fit ran out of memory")
+    except Exception as error:
+        logging.getLogger(__name__).exception("a fit failed")
+        return Failed(job_id, f"the fit failed unexpectedly: {type(error).__name__}: {error}")
+    return Fitted(assignment, new)
+
+
+def _fit(assignment: Assignment, artifacts: Artifacts, libraries: dict[str, str], progress: Progress) -> NewVersion:
+    terms = assignment.terms
+    samples, notes = load_input(artifacts.get("inputs", assignment.input_digest)[0])
+    if samples.kind == "smiles":
+        samples = _described(samples, portion(progress, 0.0, _DESCRIBING_SHARE))
+        progress = portion(progress, _DESCRIBING_SHARE, 1.0)
+    trained = train(samples, terms.method, Options.model_validate(terms.options), progress)
+    if not all(np.isfinite(member.scores.coef).all() for member in trained.model.members):
+        raise ConvergenceError("the fit gave coefficients that are not finite; scale the data")
+    digest = artifacts.put("models", dump_model(trained.model, trained.checks, trained.diagnostics))
+    card = trained.card.model_dump(exclude_none=True)
+    card["notes"] += notes[:_MOST_FILE_NOTES]
+    return NewVersion(digest, terms.data_digest, card, libraries)
+
+
+def _described(samples: Samples, progress: Progress) -> Samples:
+    describers = DescriberPool(min(joblib.cpu_count(), 1 + len(samples) // _STRUCTURES_PER_PROCESS))
+    try:
+        return described(samples, lambda smiles: describers(smiles, lambda done: progress("reading structures", done)))
+    finally:
+        describers.close()

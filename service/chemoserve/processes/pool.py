@@ -1,0 +1,129 @@
+"""Helper processes for structures, files and plots.
+
+Their libraries hold the GIL, take memory, and can stall or crash on exotic input. Out here that costs one
+row or one request.
+"""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+import psutil
+
+from chemoserve.budget import MEMORY, SECONDS, Budget
+from chemoserve.errors import ServiceError
+from chemoserve.processes.children import Child, ChildDiedError, named
+from chemosolve.errors import DataError
+from chemosolve.molecules.description import Description
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_CHUNK = 16  # molecules; a small request waits for no more than this of a large one
+_SECONDS_PER_CHUNK = 10.0
+_SECONDS_PER_MOLECULE = 5.0
+_SECONDS_TO_START = 120.0
+_SECONDS_BETWEEN_CHECKS = 0.05
+
+
+class GaveUpError(Exception):
+    """The message completes "it ..."."""
+
+
+def serve(pipe: Connection, entry: str) -> None:
+    function = named(entry)
+    pipe.send("ready")
+    while True:
+        try:
+            pipe.send([function(*pipe.recv())])
+        except (DataError, ServiceError) as error:
+            pipe.send(error)
+
+
+class ProcessPool:
+    """Processes that each run one function, a "module:name". They start when they are first needed."""
+
+    def __init__(self, entry: str, processes: int) -> None:
+        self._entry, self._width = entry, processes
+        self._threads = ThreadPoolExecutor(processes, thread_name_prefix="helper")
+        self._children: dict[int, Child] = {}
+
+    def map(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+        """`work` may use `call`. Only a few items are queued at a time, so that other callers get their turn."""
+        pending: deque[Future[Outcome]] = deque()
+        for item in items:
+            pending.append(self._threads.submit(work, item))
+            if len(pending) > self._width:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+    def submit(self, seconds: float, *arguments: Any) -> Future[Any]:
+        """One `call`, from any thread."""
+        return self._threads.submit(self.call, seconds, *arguments)
+
+    def call(self, seconds: float, *arguments: Any, budget: Budget | None = None) -> Any:
+        """A `budget` bounds the processor time and memory of libraries that do not ask before they take them."""
+        child = self._children.get(threading.get_ident())
+        if child is None or not child.is_alive():
+            child = self._children[threading.get_ident()] = Child("chemoserve.processes.pool:serve", self._entry)
+            child.receive(_SECONDS_TO_START)
+        child.send(arguments)
+        try:
+            outcome = child.receive(seconds) if budget is None else _receive_within(child, seconds, budget)
+        except ChildDiedError:
+            raise GaveUpError("crashed the library that reads it") from None
+        if outcome is None:
+            child.stop()
+            raise GaveUpError(f"was not processed within {seconds:.0f} s")
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome[0]
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        for child in self._children.values():
+            child.stop()
+
+
+def _receive_within(child: Child, seconds: float, budget: Budget) -> Any:
+    """A call that ends before the first check, as that for a small file does, is free."""
+    deadline, before = time.monotonic() + seconds, None
+    while (outcome := child.receive(_SECONDS_BETWEEN_CHECKS)) is None and time.monotonic() < deadline:
+        process = psutil.Process(child.pid)
+        used = sum(process.cpu_times()[:2])
+        budget.spent[SECONDS] += used - (before or used)
+        before = used
+        if budget.left(SECONDS) < 0 or process.memory_info().rss > budget.limit(MEMORY):
+            child.stop()
+            raise budget.refusal(SECONDS if budget.left(SECONDS) < 0 else MEMORY)
+    return outcome
+
+
+class DescriberPool(ProcessPool):
+    """A chemosolve Describer."""
+
+    def __init__(self, processes: int, entry: str = "chemosolve.molecules.features:describe_all") -> None:
+        super().__init__(entry, processes)
+
+    def __call__(
+        self, smiles: Sequence[str], progress: Callable[[float], None] = lambda _: None
+    ) -> list[Description | str]:
+        outcomes: list[Description | str] = []
+        for chunk in self.map(
+            self._describe, (smiles[first : first + _CHUNK] for first in range(0, len(smiles), _CHUNK))
+        ):
+            outcomes += chunk
+            progress(len(outcomes) / len(smiles))
+        return outcomes
+
+    def _describe(self, smiles: Sequence[str]) -> list[Description | str]:
+        try:
+            return list(self.call(_SECONDS_PER_CHUNK if len(smiles) > 1 else _SECONDS_PER_MOLECULE, list(smiles)))
+        except GaveUpError as failure:
+            if len(smiles) == 1:
+                return [f"the structure is too complex: it {failure}"]
+            return [self._describe([one])[0] for one in smiles]

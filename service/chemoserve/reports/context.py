@@ -1,0 +1,49 @@
+"""All that is known of one stored version."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from chemoserve.store.artifacts import Artifacts
+from chemosolve.arrays import Ints
+from chemosolve.data.layout import Layout
+from chemosolve.model.card import Card
+from chemosolve.model.diagnostics import Diagnostics
+from chemosolve.model.model import Model
+from chemosolve.storage.documents import load_unchecked
+
+
+@dataclass(frozen=True)
+class ReportContext:
+    card: Card
+    model: Model
+    diagnostics: Diagnostics
+
+    @classmethod
+    def load(cls, artifact_url: str, card: dict[str, Any]) -> "ReportContext":
+        """Without repeating the check samples: the report of a version that is refused today still stands."""
+        return cls(Card.model_validate(Card.fields_in(card)), *_stored(artifact_url, card["model_digest"]))
+
+    @property
+    def layout(self) -> Layout:
+        return self.model.layout
+
+    @property
+    def classes(self) -> list[tuple[str, int]]:
+        """Each label with its column in the model's arrays, in the order in which they are shown."""
+        return sorted((label, self.model.decision.names.index(label)) for label in self.card.data.classes or ())
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(self.card.data.target_names or ())
+
+    @property
+    def codes(self) -> Ints:
+        return np.asarray(self.diagnostics.truth.argmax(axis=1))
+
+
+@lru_cache(maxsize=2)  # a user looks at one sample after another
+def _stored(artifact_url: str, digest: str) -> tuple[Model, Diagnostics]:
+    return load_unchecked(Artifacts(artifact_url).get("models", digest)[0])

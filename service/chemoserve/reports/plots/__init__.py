@@ -1,0 +1,1 @@
+"""The plots, a module for each subject."""

@@ -1,0 +1,114 @@
+"""The look that all plots share, and the way from a figure to SVG."""
+
+import io
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import AutoLocator
+
+from chemoserve.reports.plots.plot import Plot
+from chemosolve.arrays import Floats
+
+INK, GREY = "#1d2733", "#8792a0"
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers and dashes tell them apart in grey.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555")
+_MARKERS, _DASHES = "o^sDvPX<", ("-", "--", "-.", ":")
+_INCHES = {"wide": (8.4, 3.4), "half": (4.2, 3.5)}
+_MOST_VECTOR_POINTS = 1000  # beyond it, points are embedded as a picture, which keeps a report small
+_LEGEND_ROWS, _LETTERS_PER_INCH = 4, 14
+_LONGEST_LABEL = 28
+_NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+matplotlib.rcParams.update(
+    {
+        "text.parse_math": False,  # a label with two dollar signs is text
+        "svg.fonttype": "none",
+        "svg.hashsalt": "chemoserve",
+        "font.size": 9,
+        "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.edgecolor": GREY,
+        "axes.formatter.useoffset": False,
+        "legend.frameon": False,
+        "lines.linewidth": 1.1,
+    }
+)
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def line_style(index: int) -> dict[str, Any]:
+    return {"color": colour(index), "linestyle": _DASHES[index % len(_DASHES)]}
+
+
+def point_style(index: int) -> dict[str, Any]:
+    return {"color": colour(index), "marker": _MARKERS[index % len(_MARKERS)]}
+
+
+def short(text: str, most: int = _LONGEST_LABEL) -> str:
+    """A user's text, fit to be drawn. It is cut in the middle, since labels differ at either end."""
+    text = _NOT_IN_XML.sub(" ", text)
+    return text if len(text) <= most else f"{text[: most // 2]}\u2026{text[1 - most // 2 :]}"
+
+
+def figure(size: Literal["wide", "half"], taller: float = 1.0) -> Figure:
+    width, height = _INCHES[size]
+    return Figure((width, height * taller), layout="constrained")
+
+
+def scatter(axes: Axes, x: Floats, y: Floats, crowd: int | None = None, **style: Any) -> Any:
+    """`crowd` is the number of points in the whole plot."""
+    crowded = (crowd or len(x)) > _MOST_VECTOR_POINTS
+    look: dict[str, Any] = {"s": 5, "alpha": 0.45} if crowded else {"s": 20, "alpha": 0.85}
+    return axes.scatter(x, y, linewidths=0, rasterized=crowded, **(look | style))
+
+
+def mark_sample(axes: Axes, x: float, y: float) -> Artist:
+    return axes.scatter([x], [y], s=190, marker="*", color=INK, edgecolors="white", linewidths=0.8, zorder=5)
+
+
+def legend(axes: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
+    """Above the plot, where it hides nothing, in as many columns as fit. Of very many entries, the first."""
+    handles, names = [handle for handle, _ in entries], [short(label) for _, label in entries]
+    room = (axes.figure.bbox.width / axes.figure.dpi - 0.7) * _LETTERS_PER_INCH
+    columns = max(1, int(room // (max(map(len, names)) + 5)))
+    shown = columns * _LEGEND_ROWS
+    title = f"{shown} of {len(entries)}" if shown < len(entries) else None
+    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderpad": 0, "columnspacing": 1.2}
+    axes.legend(handles[:shown], names[:shown], title=title, ncols=columns, handlelength=1.6, **place)
+
+
+def bars(axes: Axes, names: Sequence[str], lengths: Sequence[float], longest: int = _LONGEST_LABEL) -> None:
+    """Lying, from the top down."""
+    axes.barh(np.arange(len(names)), lengths, height=0.65, color=colour(0))
+    axes.set_yticks(np.arange(len(names)), [short(name, longest) for name in names])
+    axes.invert_yaxis()
+
+
+def finished(drawn: Figure, name: str, title: str, caption: str) -> Plot:
+    for axes in drawn.axes:
+        low, high = axes.get_xlim()
+        if isinstance(axes.xaxis.get_major_locator(), AutoLocator) and abs(high - low) < abs(high) / 30:
+            axes.locator_params("x", nbins=3)  # their labels are long
+    out = io.StringIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's own fonts draw the text
+        drawn.savefig(out, format="svg", dpi=170, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    size: Any = next(size for size, inches in _INCHES.items() if inches[0] == drawn.get_figwidth())
+    return without_prologue(Plot(name, title, caption, size, out.getvalue()))
+
+
+def without_prologue(plot: Plot) -> Plot:
+    """So that it can stand in a page as well as by itself."""
+    return replace(plot, svg=plot.svg[plot.svg.index("<svg") :])

@@ -1,0 +1,41 @@
+"""Which plots a model has, and which one sample has. The report and the console show the same."""
+
+from chemoserve.reports.context import ReportContext
+from chemoserve.reports.plots import subspace_and_domain
+from chemoserve.reports.plots.plot import Plot
+from chemoserve.reports.plots.spectra import sample_spectrum, spectra_plots
+from chemoserve.reports.plots.validation import validation_plots
+from chemoserve.reports.plots.verdicts import verdict_plots
+from chemosolve.data.samples import Samples
+from chemosolve.model.results import Result
+
+
+def of_model(context: ReportContext) -> list[Plot]:
+    where = (
+        spectra_plots(context)
+        if context.card.data.kind == "spectra"
+        else [subspace_and_domain.named_relevance(context)]
+    )
+    return [
+        *where,
+        *validation_plots(context),
+        *subspace_and_domain.subspace(context),
+        subspace_and_domain.domain(context),
+    ]
+
+
+def of_sample(context: ReportContext, sample: Samples, result: Result) -> list[Plot]:
+    """`sample` is one usable row, and `result` was explained and, for MSR, projected."""
+    remoteness = context.model.predict(sample).remoteness[0]
+    plots = [
+        *(() if result.status == "outside_domain" else verdict_plots(context, result)),  # there they mean nothing
+        *subspace_and_domain.subspace(context, result.coordinates),
+        subspace_and_domain.domain(context, remoteness),
+    ]
+    if sample.kind == "smiles":
+        from chemoserve.reports.plots.structures import neighbours, structure  # only these need RDKit
+
+        return [structure(result), *plots, *neighbours(result)]
+    if sample.kind == "spectra":
+        return [sample_spectrum(context, context.layout.arrange(sample)[0][0]), *plots]
+    return plots

@@ -1,0 +1,59 @@
+"""How one result stands to the decision that judged it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from chemoserve.reports.context import ReportContext
+from chemoserve.reports.plots.canvas import GREY, INK, bars, colour, figure, finished, legend, short
+from chemoserve.reports.plots.plot import Plot
+from chemosolve.model.decisions.classes import Classes
+from chemosolve.model.results import ClassResult, Result, ValueResult
+from chemosolve.validation.metrics import of_target
+
+_MOST_CLASSES = 10
+
+
+def verdict_plots(context: ReportContext, result: Result) -> Iterator[Plot]:
+    decision = context.model.decision
+    if isinstance(result, ClassResult):
+        assert isinstance(decision, Classes)
+        yield _probabilities(decision, result.probabilities or {})
+    else:
+        yield from (_interval(context, result, column, name) for column, name in enumerate(context.targets))
+
+
+def _probabilities(decision: Classes, probabilities: dict[str, float]) -> Plot:
+    labels = sorted(probabilities, key=lambda label: -probabilities[label])[:_MOST_CLASSES]
+    axes = (drawn := figure("half")).subplots()
+    bars(axes, labels, [probabilities[label] for label in labels], longest=18)
+    limits, places = (
+        decision.limits(np.array([probabilities[label] for label in decision.names])),
+        np.arange(len(labels)),
+    )
+    thresholds = [limits[decision.names.index(label)] for label in labels]
+    marks = axes.vlines(thresholds, places - 0.42, places + 0.42, color=colour(5), linewidth=2, clip_on=False)
+    legend(axes, [(marks, "Ruled out below this")])
+    axes.set(xlabel="Probability", xlim=(0, 1))
+    caption = "A result is reportable when every class but the first is ruled out, and the sample is in the domain."
+    return finished(drawn, "probabilities", "Class probabilities", caption)
+
+
+def _interval(context: ReportContext, result: ValueResult, column: int, name: str) -> Plot:
+    axes, (low, high) = (drawn := figure("half")).subplots(), of_target(result.interval, name)
+    counts, edges = np.histogram(context.diagnostics.truth[:, column], bins="rice")
+    training = axes.stairs(counts, edges, fill=True, color=GREY, alpha=0.35)
+    band = axes.axvspan(low, high, color=colour(0), alpha=0.25, linewidth=0)
+    entries = [
+        (axes.axvline(of_target(result.estimate, name), color=INK, linewidth=1.5), "Estimate"),
+        (band, f"{100 * context.model.decision.confidence:.3g}% interval"),
+        (training, "Training values"),
+    ]
+    if result.neighbours:
+        measured = [of_target(neighbour.measured, name) for neighbour in result.neighbours]
+        heights = np.linspace(0.3, 0.1, len(measured)) * counts.max()
+        entries.append((axes.scatter(measured, heights, marker="^", color=colour(5), zorder=4), "Neighbours"))
+    legend(axes, entries)
+    axes.set(xlabel=short(name), ylabel="Training rows")
+    caption = "Among the values that the model was trained on."
+    return finished(drawn, "interval", f"Estimate and interval: {name}", caption)

@@ -1,0 +1,75 @@
+"""Drawing happens in a helper process, so that the API neither loads matplotlib nor waits for it."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from chemoserve.ingest.entries import Entry
+from chemoserve.processes.pool import ProcessPool
+from chemoserve.reports.context import ReportContext
+from chemoserve.reports.plots.plot import Plot
+from chemosolve.data.samples import Samples
+from chemosolve.model.results import Result
+
+Drawn = TypeVar("Drawn")
+Card = dict[str, Any]
+
+_SECONDS = 120.0
+_MOST_SPECTRA, _MOST_TARGETS = 60, 4  # in a preview
+
+
+class Renderer:
+    def __init__(self, artifact_url: str) -> None:
+        self._artifact_url, self._helper = artifact_url, ProcessPool("operator:call", 1)
+
+    async def report(self, card: Card) -> str:
+        return await self._in_helper(_report, self._artifact_url, card)
+
+    async def model_plots(self, card: Card) -> list[Plot]:
+        return await self._in_helper(_model_plots, self._artifact_url, card)
+
+    async def sample_plots(self, card: Card, sample: Samples, result: Result) -> list[Plot]:
+        return [] if result.error else await self._in_helper(_sample_plots, self._artifact_url, card, sample, result)
+
+    async def preview(self, entries: Sequence[Entry]) -> list[Plot]:
+        spectra = [entry for entry in entries if entry.kind == "spectra" and not entry.fault and len(entry.row)]
+        values = defaultdict(list)
+        for known in (entry.known for entry in entries if not entry.known.fault):
+            for name, value in list((known.values or {}).items())[:_MOST_TARGETS]:
+                values[name].append(value)
+        count = min(len(spectra), _MOST_SPECTRA)
+        shown = [spectra[index * len(spectra) // count] for index in range(count)]
+        return await self._in_helper(_preview, shown, len(spectra), values) if shown or values else []
+
+    def close(self) -> None:
+        self._helper.close()
+
+    async def _in_helper(self, draw: Callable[..., Drawn], *arguments: Any) -> Drawn:
+        drawn: Drawn = await asyncio.wrap_future(self._helper.submit(_SECONDS, draw, *arguments))
+        return drawn
+
+
+def _report(artifact_url: str, card: Card) -> str:
+    from chemoserve.reports.report import write_report
+
+    return write_report(ReportContext.load(artifact_url, card), card)
+
+
+def _model_plots(artifact_url: str, card: Card) -> list[Plot]:
+    from chemoserve.reports.plots import selection
+
+    return selection.of_model(ReportContext.load(artifact_url, card))
+
+
+def _sample_plots(artifact_url: str, card: Card, sample: Samples, result: Result) -> list[Plot]:
+    from chemoserve.reports.plots import selection
+
+    return selection.of_sample(ReportContext.load(artifact_url, card), sample, result)
+
+
+def _preview(spectra: list[Entry], total: int, values: dict[str, list[float]]) -> list[Plot]:
+    from chemoserve.reports.plots import preview
+
+    plots = [preview.spectra(spectra, total)] if spectra else []
+    return plots + [preview.values(name, measured) for name, measured in values.items()]

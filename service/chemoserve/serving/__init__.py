@@ -1,1 +1,0 @@
-"""Loading a version, caching it, and predicting."""

@@ -1,0 +1,27 @@
+import os
+import time
+
+from chemoserve.processes import pool
+from chemoserve.processes.pool import DescriberPool
+
+
+def misbehave(smiles):
+    """Stands in for RDKit, in the helper process, on molecules that would stall or crash it."""
+    if "crash" in smiles:
+        os._exit(3)
+    if "stall" in smiles:
+        time.sleep(600)
+    return [[one] for one in smiles]
+
+
+def test_a_molecule_that_stalls_or_crashes_costs_only_its_own_row(monkeypatch):
+    monkeypatch.setattr(pool, "_SECONDS_PER_CHUNK", 1.0)
+    monkeypatch.setattr(pool, "_SECONDS_PER_MOLECULE", 1.0)
+    describers = DescriberPool(1, "tests.chemoserve.processes.test_pool:misbehave")
+    try:
+        first, stalled, crashed, last = describers(["C", "stall", "crash", "N"])
+    finally:
+        describers.close()
+    assert (first, last) == (["C"], ["N"])
+    assert "not processed within 1 s" in stalled
+    assert "crashed" in crashed
