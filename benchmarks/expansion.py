@@ -17,8 +17,8 @@ import numpy as np
 import openpyxl
 import psutil
 
-from benchmarks.service import encode, temporary_server
 from benchmarks.timing import header, row
+from tests.harness.service import encode, temporary_server
 
 CAP, MOST_SECONDS = 2_000_000_000, 5
 READ, WIDE, CLASSES = "/v1/files/read", "/v1/models/wide/predict", "/v1/models/classes/predict"

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.datasets import chromatograms
-from benchmarks.service import CHEMOSERVE, temporary_server
 from benchmarks.timing import best_time, header, peak_megabytes, row
 from chemoserve.ingest.documents import ReadingOptions
 from chemoserve.ingest.readers.files import read_file
+from tests.harness.service import CHEMOSERVE, temporary_server
 
 
 def large_tables():

@@ -171,7 +171,7 @@ def bundles_case():
 def exported_bundle():
     import numpy as np
 
-    from benchmarks.service import temporary_server
+    from tests.harness.service import temporary_server
 
     X = np.random.default_rng(0).normal(size=(12, 8))
     with temporary_server() as server:

@@ -17,12 +17,12 @@ import numpy as np
 import psutil
 import sqlalchemy as sa
 
-from benchmarks.backends import Postgres
 from benchmarks.datasets import chromatograms
-from benchmarks.service import CHEMOSERVE, encode, temporary_server, wait_until
 from benchmarks.timing import header, row
 from chemoserve import audit_chain
 from chemoserve.store.database import Database
+from tests.harness.backends import Postgres
+from tests.harness.service import CHEMOSERVE, encode, temporary_server, wait_until
 
 
 def small_job(model, seed, n=12, p=300, **options):

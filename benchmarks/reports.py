@@ -2,10 +2,10 @@
 
 import time
 
-from benchmarks.browser import chromium
 from benchmarks.datasets import chromatograms, load_logp
-from benchmarks.service import temporary_server
 from benchmarks.timing import header, row
+from tests.harness.browser import chromium
+from tests.harness.service import temporary_server
 
 if __name__ == "__main__":
     spectra, compounds = chromatograms(500, 20_000, seed=4, n_classes=3)[0], load_logp("physprop")[:10_000]

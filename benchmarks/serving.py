@@ -16,14 +16,14 @@ import numpy as np
 import psutil
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from benchmarks.backends import free_port
 from benchmarks.datasets import chromatograms, load_descriptors
 from benchmarks.environments import separate_environment
 from benchmarks.load import load
-from benchmarks.service import encode, temporary_server, wait_until
 from benchmarks.timing import geometric_mean, header, row
 from chemoserve import Client
 from chemoserve.client.payloads import request_body
+from tests.harness.backends import free_port
+from tests.harness.service import encode, temporary_server, wait_until
 
 SHAPES = (1, 73), (1, 2000), (1, 20_000), (256, 2000)
 SECONDS, ROUNDS = 2, 3

@@ -14,8 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.datasets import CLASSIFICATION_SETS, chromatograms, load_descriptors, load_spectra
-from benchmarks.service import encode, peak_memory, temporary_server
 from benchmarks.timing import header, row
+from tests.harness.service import encode, peak_memory, temporary_server
 
 REPEATS = 2
 

@@ -11,8 +11,8 @@ from rdkit.Chem.Crippen import MolLogP
 from rdkit.Chem.Scaffolds.MurckoScaffold import MurckoScaffoldSmiles
 
 from benchmarks.datasets import load_logp
-from benchmarks.service import peak_memory, temporary_server
 from benchmarks.timing import header, row
+from tests.harness.service import peak_memory, temporary_server
 
 
 def rmse(errors):

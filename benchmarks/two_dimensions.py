@@ -13,10 +13,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.datasets import chromatograms, gc_ms_runs, images, standardise
 from benchmarks.peers import fllr_clarabel
-from benchmarks.service import peak_memory, temporary_server
 from benchmarks.timing import best_time, header, row
 from chemoserve import Client
 from chemosolve import FusedLassoLogistic
+from tests.harness.service import peak_memory, temporary_server
 
 TRAIN, TEST = slice(100), slice(100, None)
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from benchmarks.service import temporary_server
 from chemoserve.api.description import describe
 from chemoserve.ingest.documents import ReadingOptions
 from chemoserve.settings import Settings
 from chemosolve.training.options import Options
+from tests.harness.service import temporary_server
 from tests.synthetic import AXIS, origins
 
 ROOT = Path(__file__).parents[1]

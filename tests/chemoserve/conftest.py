@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.service import Server
 from chemoserve import Client
+from tests.harness.service import Server
 from tests.synthetic import AXIS, origins
 
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import chemoserve
-from benchmarks.service import CHEMOSERVE
 from chemoserve import ApiError, JobFailedError
 from chemoserve.client import payloads
+from tests.harness.service import CHEMOSERVE
 from tests.synthetic import AXIS, origins
 
 X, LABELS = origins()

@@ -2,7 +2,7 @@ import json
 import re
 import subprocess
 
-from benchmarks.service import Server, wait_until
+from tests.harness.service import Server, wait_until
 
 
 def test_the_demo_trains_once_and_prints_requests_that_work(tmp_path):

@@ -12,15 +12,15 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from benchmarks import backends
 from benchmarks.operations import survive_kills
-from benchmarks.service import Server, wait_until
 from chemoserve.errors import StorageError
 from chemoserve.jobs.queue import prepare_database
 from chemoserve.settings import Settings
 from chemoserve.store.database import Database
 from chemoserve.store.schema import metadata
 from chemosolve.data.samples import Samples
+from tests.harness import backends
+from tests.harness.service import Server, wait_until
 from tests.synthetic import quick_job, slow_job
 
 ROWS = quick_job()["data"]["spectra"]

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.service import Server
 from chemoserve import Client
+from tests.harness.service import Server
 from tests.synthetic import AXIS, origins, quick_job
 
 STEPS = ["baseline", "align", "savgol", "msc", "total_area", "sqrt", "snv", "autoscale"]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.service import Server
 from chemoserve import Client, audit_chain
+from tests.harness.service import Server
 
 
 def approximately(value):

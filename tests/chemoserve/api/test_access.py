@@ -9,8 +9,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from benchmarks.service import Server, encode, wait_until
 from chemoserve.api.description import describe
+from tests.harness.service import Server, encode, wait_until
 from tests.synthetic import quick_job
 
 # Written out, not read from the routes, so that a route which loses its guard fails here.

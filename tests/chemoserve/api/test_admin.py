@@ -14,8 +14,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.operations import answers_under_kills
-from benchmarks.service import CHEMOSERVE, Server, encode, wait_until
 from chemoserve import ApiError, Client, audit_chain
+from tests.harness.service import CHEMOSERVE, Server, encode, wait_until
 from tests.synthetic import AXIS, origins, quick_job
 
 NEW, _ = origins(2, seed=5)

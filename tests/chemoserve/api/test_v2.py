@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from benchmarks.environments import separate_environment
-from benchmarks.service import encode, wait_until
 from chemoserve import Client
 from chemoserve.api.codecs import tensors
 from chemoserve.api.codecs.json import decode
+from tests.harness.service import encode, wait_until
 from tests.synthetic import AXIS, origins
 
 X = origins(4, seed=9)[0]

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from benchmarks.service import wait_until
 from chemoserve.api.waiting import JobWaiters
 from chemoserve.errors import StorageError
+from tests.harness.service import wait_until
 from tests.synthetic import slow_job
 
 

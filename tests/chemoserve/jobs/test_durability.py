@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from benchmarks.service import Server, wait_until
+from tests.harness.service import Server, wait_until
 from tests.synthetic import quick_job, slow_job
 
 ROWS = quick_job()["data"]["spectra"]

@@ -17,7 +17,6 @@ import pytest
 import sqlalchemy as sa
 from dbos import DBOS
 
-from benchmarks.service import wait_until
 from chemoserve.jobs import fitting, runner
 from chemoserve.jobs.queue import Queue, prepare_database
 from chemoserve.jobs.worker import Worker
@@ -28,6 +27,7 @@ from chemoserve.store.store import Store
 from chemoserve.usecases.train import Submission, Submissions
 from chemosolve.data.samples import Samples
 from chemosolve.training.options import Options
+from tests.harness.service import wait_until
 from tests.synthetic import quick_job
 
 ERRORS = sqlite3.OperationalError, RuntimeError  # one that means "try later", and one that nobody foresaw

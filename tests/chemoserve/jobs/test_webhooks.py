@@ -5,10 +5,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from standardwebhooks import Webhook
 
-from benchmarks.service import Server, wait_until
 from chemoserve.jobs.webhooks import check_address
 from chemoserve.settings import Settings
 from chemosolve.errors import DataError
+from tests.harness.service import Server, wait_until
 from tests.synthetic import quick_job
 
 SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()

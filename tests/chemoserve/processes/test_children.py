@@ -8,7 +8,7 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from benchmarks.service import Server, wait_until
+from tests.harness.service import Server, wait_until
 from tests.synthetic import quick_job
 
 ROW = {"spectra": quick_job()["data"]["spectra"][:1]}

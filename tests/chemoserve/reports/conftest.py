@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from benchmarks.browser import CHROMIUM, chromium
+from tests.harness.browser import CHROMIUM, chromium
 
 
 @pytest.fixture(scope="module")

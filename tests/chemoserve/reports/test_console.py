@@ -3,7 +3,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.browser import sign_in
+from tests.harness.browser import sign_in
 from tests.synthetic import AXIS, origins, quick_job, slow_job
 
 expect.set_options(timeout=120_000)

@@ -4,12 +4,12 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from benchmarks.service import Server
 from chemoserve.errors import ServiceError
 from chemoserve.jobs.queue import prepare_database
 from chemoserve.settings import Settings
 from chemoserve.store.database import Database
 from chemoserve.store.schema import metadata
+from tests.harness.service import Server
 from tests.synthetic import quick_job
 
 

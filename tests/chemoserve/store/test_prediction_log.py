@@ -7,8 +7,6 @@ import pytest
 import sqlalchemy as sa
 from alembic import command, config
 
-from benchmarks.backends import Postgres, postgres_programs
-from benchmarks.service import wait_until
 from chemoserve import store
 from chemoserve.errors import StorageError
 from chemoserve.store.database import Database
@@ -16,6 +14,8 @@ from chemoserve.store.journal import Journal
 from chemoserve.store.prediction_log import LogHeader, PredictionLog
 from chemoserve.store.schema import now, predicted_samples, predictions
 from chemosolve.model.results import ValueResult
+from tests.harness.backends import Postgres, postgres_programs
+from tests.harness.service import wait_until
 
 WIDE = "".join(map(chr, random.Random(0).sample(range(0x20000, 0x2A000), 3000)))  # four bytes each, incompressible
 IDS = ["", "plain", "a\0b", "a\ufffdb", "tab\tand\nline", WIDE[:500], WIDE[:501], WIDE, WIDE + "x"]

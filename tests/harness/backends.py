@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from benchmarks.service import wait_until
+from tests.harness.service import wait_until
 
 
 def free_port():

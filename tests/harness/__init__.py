@@ -1,0 +1,1 @@
+"""Real servers and a browser, for the tests and the benchmarks."""
