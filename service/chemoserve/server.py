@@ -21,11 +21,11 @@ from chemoserve.api.app import build_app
 from chemoserve.api.connections import HttpConnection
 from chemoserve.api.metrics import SHARED_FOLDER
 from chemoserve.errors import ServiceError
-from chemoserve.jobs.queue import prepare_database
 from chemoserve.jobs.supervisor import supervise_workers
 from chemoserve.processes.children import Child, kept_running
 from chemoserve.service import Service
 from chemoserve.settings import Settings
+from chemoserve.store.queue import prepare_database
 
 _SHUTDOWN_SECONDS = 8  # for requests under way; Docker waits 10
 # Each time the event loop has waited for a socket, it waits this long for a thread that is busy in Python.

@@ -3,7 +3,6 @@
 import threading
 
 from chemoserve.ingest.uploads import READER
-from chemoserve.jobs.queue import Queue
 from chemoserve.processes.pool import DescriberPool, ProcessPool
 from chemoserve.reports.renderer import Renderer
 from chemoserve.settings import JOURNAL_FOLDER, Settings
@@ -28,7 +27,7 @@ class Service:
         self.bundles = Bundles(self.store, self._describers)
         journal = Journal(settings.data_dir / JOURNAL_FOLDER)
         self.prediction_log = PredictionLog(self.store.database, journal, settings.keep_predictions_days)
-        self.submissions = Submissions(settings, self.store, Queue(self.store.database))
+        self.submissions = Submissions(settings, self.store)
         self.renderer = Renderer(settings.artifacts)
 
     def check_ready(self) -> int:

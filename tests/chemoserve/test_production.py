@@ -14,9 +14,9 @@ from alembic.migration import MigrationContext
 
 from benchmarks.operations import survive_kills
 from chemoserve.errors import StorageError
-from chemoserve.jobs.queue import prepare_database
 from chemoserve.settings import Settings
 from chemoserve.store.database import Database
+from chemoserve.store.queue import prepare_database
 from chemoserve.store.schema import metadata
 from chemosolve.data.samples import Samples
 from tests.harness import backends

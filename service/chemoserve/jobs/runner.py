@@ -29,16 +29,13 @@ class Runner:
         self._settings, self._jobs = settings, jobs
         self._most_megabytes = settings.fit_megabytes or _MEMORY_SHARE * psutil.virtual_memory().total / 1e6
         self._one_at_a_time = threading.Lock()
-        self.job_id: str | None = None  # the one being run
         self._start_child()
 
     def run(self, job_id: str) -> None:
         """Returns only once the job has ended, whatever fails and however long the database is away."""
         with self._one_at_a_time:
-            self.job_id = job_id
             while not self._has_ended_after_a_try(job_id):
                 time.sleep(_RETRY_SECONDS)
-            self.job_id = None
 
     def _has_ended_after_a_try(self, job_id: str) -> bool:
         try:

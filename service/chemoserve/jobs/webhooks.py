@@ -2,20 +2,16 @@
 
 import logging
 import re
-import threading
-from datetime import timedelta
 
 import orjson
 
-from chemoserve.errors import StorageError
 from chemoserve.settings import Settings
 from chemoserve.store.jobs import Job, Jobs
 from chemoserve.store.schema import now
 from chemosolve.errors import DataError
 
-PAUSES = [timedelta(seconds=seconds) for seconds in (2, 10, 60, 300, 1800, 7200, 18_000, 36_000, 86_400)]
+_PAUSES = 2, 10, 60, 300, 1800, 7200, 18_000, 36_000, 86_400  # seconds after each failed attempt
 _TIMEOUT_SECONDS = 15
-_LOOK_SECONDS = 0.5
 _PLAIN_REST = re.compile(r"(/[\w~-][\w.~-]*)*/?(\?[\w.~=&%+-]*)?", re.ASCII)  # no way up or out of the prefix
 _log = logging.getLogger(__name__)
 
@@ -28,20 +24,16 @@ def check_address(url: str, settings: Settings) -> None:
         raise DataError("webhook: this address is not one that the operator allows")
 
 
-def deliver_until(stopping: threading.Event, settings: Settings, jobs: Jobs) -> None:
-    """What is due is in the database, so any worker can take it, also after a restart."""
-    while not stopping.wait(_LOOK_SECONDS):
-        try:
-            while due := jobs.claim_webhook(lease=timedelta(seconds=4 * _TIMEOUT_SECONDS)):
-                job_id, url, attempts = due
-                failure = _send(jobs.get(job_id), url, settings)
-                if failure:
-                    _log.warning("the webhook of job %s failed (attempt %d): %s", job_id, attempts, failure)
-                jobs.reschedule_webhook(job_id, PAUSES[attempts - 1] if failure and attempts <= len(PAUSES) else None)
-        except StorageError:
-            pass  # already logged
-        except Exception:
-            _log.exception("a webhook could not be sent; it is due again when its lease ends")
+def deliver(settings: Settings, jobs: Jobs, job_id: str, attempt: int) -> None:
+    url = jobs.original(job_id)[0].webhook
+    if url and (failure := _send(jobs.get(job_id), url, settings)):
+        retry(jobs, job_id, attempt, failure)
+
+
+def retry(jobs: Jobs, job_id: str, attempt: int, failure: str) -> None:
+    if attempt <= len(_PAUSES):
+        jobs.retry_webhook(job_id, attempt + 1, _PAUSES[attempt - 1])
+    _log.warning("the webhook of job %s failed (attempt %d): %s", job_id, attempt, failure)
 
 
 def _send(job: Job, url: str, settings: Settings) -> str | None:

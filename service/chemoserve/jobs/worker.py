@@ -5,22 +5,26 @@ import os
 import signal
 import threading
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
+from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, WorkflowStatus
 
 from chemoserve import logs
 from chemoserve.errors import StorageError
 from chemoserve.jobs import webhooks
-from chemoserve.jobs.queue import APPLICATION, APPLICATION_VERSION, TRAINING, prepare_database
 from chemoserve.jobs.runner import Runner
 from chemoserve.settings import Settings
+from chemoserve.store.queue import APPLICATION, APPLICATION_VERSION, TRAINING, WEBHOOKS, prepare_database
 from chemoserve.store.store import Store
 
 _POLL_SECONDS = 0.04
+_WEBHOOK_POLL_SECONDS, _WEBHOOKS_AT_ONCE = 0.5, 8
 _BEATS_PER_TAKEOVER = 8
+_SECONDS_TO_STOP = 2.0  # a locked database would hold it up for longer than a container is given
 _log = logging.getLogger(__name__)
 
 
@@ -31,16 +35,12 @@ def work(settings: Settings, worker_id: str | None = None) -> NoReturn:
         signal.signal(stop_signal, lambda *_: stopping.set())
     store = Store(settings)
     prepare_database(settings, store.database)
-    worker = Worker(worker_id, store, Runner(settings, store.jobs))
+    worker = Worker(worker_id, settings, store, Runner(settings, store.jobs))
     worker.launch()
-    if settings.webhook_urls:
-        threading.Thread(target=webhooks.deliver_until, args=(stopping, settings, store.jobs), daemon=True).start()
     _log.info("worker %s is ready", worker_id)
-    while not stopping.is_set():
-        worker.beat()
-        stopping.wait(settings.takeover_seconds / _BEATS_PER_TAKEOVER)
-    with suppress(StorageError):
-        store.heartbeats.forget(worker_id)
+    (beating := threading.Thread(target=worker.beat_until, args=(stopping,), daemon=True)).start()
+    stopping.wait()
+    beating.join(_SECONDS_TO_STOP)
     os._exit(0)  # the fitting process ends with this one, and the thread that watches it must not report that
 
 
@@ -50,8 +50,9 @@ def work_for_parent(_: Connection, settings: Settings, worker_id: str) -> None:
 
 
 class Worker:
-    def __init__(self, worker_id: str, store: Store, runner: Runner) -> None:
-        self._id, self._store, self._runner = worker_id, store, runner
+    def __init__(self, worker_id: str, settings: Settings, store: Store, runner: Runner) -> None:
+        self._id, self._settings, self._store, self._runner = worker_id, settings, store, runner
+        self._running: set[str | None] = set()
         self._claimed_but_idle: set[str] = set()
 
     def launch(self) -> None:
@@ -68,14 +69,29 @@ class Worker:
                 log_level="WARNING",
             )
         )
-
         # The runner counts a job's starts itself, and a rerun of an ended job does nothing.
-        @DBOS.workflow(name=TRAINING, max_recovery_attempts=None)
-        def run_job(job_id: str) -> None:
-            self._runner.run(job_id)
-
+        self._register(TRAINING, lambda job_id: self._runner.run(job_id))
+        self._register(WEBHOOKS, partial(webhooks.deliver, self._settings, self._store.jobs))
+        DBOS.listen_queues([TRAINING, WEBHOOKS] if self._settings.webhook_urls else [TRAINING])
         DBOS.launch()
         DBOS.register_queue(TRAINING, worker_concurrency=1, polling_interval_sec=_POLL_SECONDS)
+        DBOS.register_queue(WEBHOOKS, worker_concurrency=_WEBHOOKS_AT_ONCE, polling_interval_sec=_WEBHOOK_POLL_SECONDS)
+
+    def _register(self, name: str, work: Callable[..., None]) -> None:
+        @DBOS.workflow(name=name, max_recovery_attempts=None)
+        def workflow(*arguments: Any) -> None:
+            self._running.add(DBOS.workflow_id)
+            try:
+                DBOS.run_step({"name": name}, work, *arguments)  # only a step may add to a queue
+            finally:
+                self._running.discard(DBOS.workflow_id)
+
+    def beat_until(self, stopping: threading.Event) -> None:
+        while not stopping.is_set():
+            self.beat()
+            stopping.wait(self._settings.takeover_seconds / _BEATS_PER_TAKEOVER)
+        with suppress(StorageError):
+            self._store.heartbeats.forget(self._id)
 
     def beat(self) -> None:
         """Says that this worker is alive, and sees to the jobs that nobody is running. The next beat tries again."""
@@ -85,33 +101,37 @@ class Worker:
             self._take_over(claims)
             self._requeue_dropped(claims)
             self._fail_abandoned()
-            DBOS.wake_queue(TRAINING)  # after trouble with the database, it polls ever more slowly
+            for queue in TRAINING, WEBHOOKS:
+                DBOS.wake_queue(queue)  # after trouble with the database, it polls ever more slowly
         except StorageError:
             pass  # already logged
         except Exception as error:
             _log.warning("the queue cannot be read: %s", type(error).__name__)
 
-    def _take_over(self, claims: dict[str, str | None]) -> None:
+    def _take_over(self, claims: list[WorkflowStatus]) -> None:
         """DBOS leaves the jobs of a dead worker alone until it is told."""
-        if dead := {worker for worker in claims.values() if worker} - self._store.heartbeats.alive():
+        if dead := {claim.executor_id for claim in claims if claim.executor_id} - self._store.heartbeats.alive():
             _log.info("taking over from %s", ", ".join(dead))
             DBOS.recover_workflows(list(dead))
 
-    def _requeue_dropped(self, claims: dict[str, str | None]) -> None:
+    def _requeue_dropped(self, claims: list[WorkflowStatus]) -> None:
         """DBOS drops a job if the database fails just after it was claimed. One idle beat may be mere timing."""
-        idle = {job_id for job_id, worker in claims.items() if worker == self._id and job_id != self._runner.job_id}
-        for job_id in idle & self._claimed_but_idle:
-            DBOS.resume_workflow(job_id, queue_name=TRAINING)
+        own = {claim.workflow_id: claim.name for claim in claims if claim.executor_id == self._id}
+        idle = own.keys() - self._running.copy()
+        for workflow_id in idle & self._claimed_but_idle:
+            DBOS.resume_workflow(workflow_id, queue_name=own[workflow_id])
         self._claimed_but_idle = idle - self._claimed_but_idle
 
     def _fail_abandoned(self) -> None:
         """DBOS never runs a workflow again once it has raised."""
-        for job_id in _workflows("ERROR"):
-            self._store.jobs.fail(job_id, "the job was interrupted and cannot be resumed; submit it again")
-            DBOS.delete_workflow(job_id)
+        for workflow in _workflows("ERROR"):
+            job_id, _, attempt = workflow.workflow_id.partition("/")
+            if workflow.name == WEBHOOKS:
+                webhooks.retry(self._store.jobs, job_id, int(attempt), "it was interrupted")
+            else:
+                self._store.jobs.fail(job_id, "the job was interrupted and cannot be resumed; submit it again")
+            DBOS.delete_workflow(workflow.workflow_id)
 
 
-def _workflows(status: str) -> dict[str, str | None]:
-    """Each one's job, and the worker that claimed it."""
-    found = DBOS.list_workflows(status=status, load_input=False, load_output=False)
-    return {workflow.workflow_id: workflow.executor_id for workflow in found}
+def _workflows(status: str) -> list[WorkflowStatus]:
+    return DBOS.list_workflows(status=status, load_input=False, load_output=False)

@@ -1,10 +1,10 @@
 """Training jobs. Every change of status is one guarded UPDATE, so a job ends once however often it is run."""
 
 import uuid
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, fields
-from datetime import datetime, timedelta
-from typing import Any, Literal, get_args
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import sqlalchemy as sa
 
@@ -15,13 +15,16 @@ from chemoserve.store.schema import aliases, jobs, now
 from chemosolve.errors import DataError
 from chemosolve.model.card import MethodName
 
+if TYPE_CHECKING:  # the fitting process does without DBOS
+    from chemoserve.store.queue import Queue
+
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 _OPEN = jobs.c.status.in_(["queued", "running"])
 
 
 @dataclass(frozen=True)
 class JobTerms:
-    """What was asked for. Two requests are the same if their orders are."""
+    """What was asked for. Two requests are the same if their terms are."""
 
     model: str
     method: MethodName
@@ -69,8 +72,8 @@ def _terms(row: sa.Row[Any]) -> JobTerms:
 
 
 class Jobs:
-    def __init__(self, database: Database, registry: Registry) -> None:
-        self._database, self._registry = database, registry
+    def __init__(self, database: Database, registry: Registry, queue: "Queue") -> None:
+        self._database, self._registry, self._queue = database, registry, queue
 
     def repeated(self, terms: JobTerms, caller: str, idempotency_key: str | None) -> Job | None:
         """The job that this caller already submitted under this key."""
@@ -88,27 +91,15 @@ class Jobs:
             if connection.execute(sa.select(sa.func.count()).where(jobs.c.status == "queued")).scalar_one() >= most:
                 raise BusyError(f"the queue is full, with {most} jobs waiting; try again later")
 
-    def create(
-        self,
-        terms: JobTerms,
-        input_digest: str,
-        caller: str,
-        idempotency_key: str | None,
-        enqueue: Callable[[sa.Connection, str], None],
-    ) -> Job:
+    def create(self, terms: JobTerms, input_digest: str, caller: str, idempotency_key: str | None = None) -> Job:
         """The row and its place in the queue are committed together."""
         job_id = str(uuid.uuid4())
-        row = {
-            "id": job_id,
-            "input_digest": input_digest,
-            "submitted_by": caller,
-            "idempotency_key": idempotency_key,
-        }
+        row = {"id": job_id, "input_digest": input_digest, "submitted_by": caller, "idempotency_key": idempotency_key}
         start = {"status": "queued", "progress": 0.0, "starts": 0, "crashes": 0, "created_at": now()}
         try:
             with self._database.transaction() as connection:
                 connection.execute(jobs.insert().values(**vars(terms), **row, **start))
-                enqueue(connection, job_id)
+                self._queue.add_job(connection, job_id)
                 return self._get(connection, job_id)
         except sa.exc.IntegrityError:  # a concurrent request with the same key won
             if (winner := self.repeated(terms, caller, idempotency_key)) is None:
@@ -154,22 +145,9 @@ class Jobs:
             found = connection.execute(sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status))
             return dict.fromkeys(get_args(Status), 0) | {row[0]: row[1] for row in found}
 
-    def claim_webhook(self, lease: timedelta) -> tuple[str, str, int] | None:
-        """A job whose webhook is due, its address and the attempt. It is due again if the `lease` runs out."""
-        due = jobs.c.webhook_due_at <= now()
+    def retry_webhook(self, job_id: str, attempt: int, seconds: float) -> None:
         with self._database.transaction() as connection:
-            if (
-                job_id := connection.scalar(sa.select(jobs.c.id).where(due).order_by(jobs.c.webhook_due_at).limit(1))
-            ) is None:
-                return None
-            claim = jobs.update().where(jobs.c.id == job_id, due)
-            claim = claim.values(webhook_due_at=now() + lease, webhook_attempts=jobs.c.webhook_attempts + 1)
-            row = connection.execute(claim.returning(jobs.c.webhook, jobs.c.webhook_attempts)).first()
-        return None if row is None else (job_id, row.webhook, row.webhook_attempts)
-
-    def reschedule_webhook(self, job_id: str, pause: timedelta | None) -> None:
-        with self._database.transaction() as connection:
-            connection.execute(jobs.update().filter_by(id=job_id).values(webhook_due_at=pause and now() + pause))
+            self._queue.add_webhook(connection, job_id, attempt, seconds)
 
     def start(self, job_id: str) -> Assignment | None:
         """None if the job has ended meanwhile."""
@@ -217,7 +195,7 @@ class Jobs:
             .values(status=status, stage=None, finished_at=now(), **values)
         )
         if (row := connection.execute(ending.returning(jobs.c.webhook)).first()) is not None and row.webhook:
-            connection.execute(jobs.update().filter_by(id=job_id).values(webhook_due_at=now()))
+            self._queue.add_webhook(connection, job_id)
         return row is not None
 
     def _get(self, connection: sa.Connection, job_id: str) -> Job:

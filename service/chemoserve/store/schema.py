@@ -44,6 +44,7 @@ jobs = sa.Table(
     sa.Column("started_at", Moment),
     sa.Column("finished_at", Moment),
     sa.Column("webhook", sa.String),
+    # Only release 1.0.0 wrote these two; `prepare_database` moves what they hold to the queue.
     sa.Column("webhook_attempts", sa.Integer, nullable=False, server_default="0"),
     sa.Column("webhook_due_at", Moment, index=True),
     sa.UniqueConstraint("submitted_by", "idempotency_key"),

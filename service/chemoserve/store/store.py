@@ -7,6 +7,7 @@ from chemoserve.store.database import Database
 from chemoserve.store.heartbeats import Heartbeats
 from chemoserve.store.jobs import Jobs
 from chemoserve.store.keys import Keys
+from chemoserve.store.queue import Queue
 from chemoserve.store.registry import Registry
 
 
@@ -19,5 +20,5 @@ class Store:
         self.audit = Audit(self.database)
         self.keys = Keys(self.database, self.audit)
         self.registry = Registry(self.database, self.audit)
-        self.jobs = Jobs(self.database, self.registry)
+        self.jobs = Jobs(self.database, self.registry, Queue(self.database))
         self.heartbeats = Heartbeats(self.database, settings.takeover_seconds)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from chemoserve.errors import ConflictError
-from chemoserve.jobs.queue import Queue
 from chemoserve.jobs.webhooks import check_address
 from chemoserve.limits import check_work
 from chemoserve.settings import Settings
@@ -32,7 +31,6 @@ class Submission:
 class Submissions:
     settings: Settings
     store: Store
-    queue: Queue
 
     def submit(self, asked: Submission, caller: str, idempotency_key: str | None = None) -> Job:
         samples, method, options = asked.samples, asked.method, asked.options
@@ -47,7 +45,7 @@ class Submissions:
         check_job(samples, method, options)
         self.store.jobs.require_room(self.settings.max_queued_jobs)
         input_digest = self.store.artifacts.put("inputs", dump_input(samples, asked.notes))
-        return self.store.jobs.create(terms, input_digest, caller, idempotency_key, self.queue.add_job)
+        return self.store.jobs.create(terms, input_digest, caller, idempotency_key)
 
     def refit(self, ref: str, caller: str) -> Job:
         """The same input and options again, as a new version that is not promoted."""
@@ -55,6 +53,4 @@ class Submissions:
             raise ConflictError("this version was imported, and its training input is at the site that trained it")
         terms, input_digest = self.store.jobs.original(job_id)
         self.store.jobs.require_room(self.settings.max_queued_jobs)
-        return self.store.jobs.create(
-            replace(terms, promote=False, webhook=None), input_digest, caller, None, self.queue.add_job
-        )
+        return self.store.jobs.create(replace(terms, promote=False, webhook=None), input_digest, caller)

@@ -18,11 +18,11 @@ import sqlalchemy as sa
 from dbos import DBOS
 
 from chemoserve.jobs import fitting, runner
-from chemoserve.jobs.queue import Queue, prepare_database
 from chemoserve.jobs.worker import Worker
 from chemoserve.processes.children import ChildDiedError
 from chemoserve.settings import Settings
 from chemoserve.store import artifacts
+from chemoserve.store.queue import prepare_database
 from chemoserve.store.store import Store
 from chemoserve.usecases.train import Submission, Submissions
 from chemosolve.data.samples import Samples
@@ -115,10 +115,10 @@ class Lab:
         self.faults, self._seeds = Faults(), count()
         self.store, self._observed = Store(settings), Store(settings)  # the test reads through one without faults
         prepare_database(settings, self.store.database)
-        self._submissions = Submissions(settings, self.store, Queue(self.store.database))
+        self._submissions = Submissions(settings, self.store)
         patch.setattr(runner, "Child", lambda _, url: ThreadChild(self.faults, url))
         self.runner = runner.Runner(settings, self.store.jobs)
-        self.worker = Worker("worker", self.store, self.runner)
+        self.worker = Worker("worker", settings, self.store, self.runner)
         self.worker.launch()
         self.faults.watch_database(self.store.database.engine, patch)
         write = self.faults.around(lambda path, *_: f"writing {path.parent.name}", artifacts.write_durably)

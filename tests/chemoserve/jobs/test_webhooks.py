@@ -1,12 +1,21 @@
 import base64
+import sqlite3
 import threading
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
+from dbos import DBOS
 from standardwebhooks import Webhook
 
+from chemoserve.jobs import webhooks
 from chemoserve.jobs.webhooks import check_address
-from chemoserve.settings import Settings
+from chemoserve.jobs.worker import Worker
+from chemoserve.settings import DATABASE_FILE, Settings
+from chemoserve.store.jobs import JobTerms
+from chemoserve.store.queue import prepare_database
+from chemoserve.store.store import Store
 from chemosolve.errors import DataError
 from tests.harness.service import Server, wait_until
 from tests.synthetic import quick_job
@@ -33,29 +42,66 @@ def test_only_addresses_under_an_allowed_one_pass(url):
         check_address(url, settings)
 
 
-def test_a_webhook_is_signed_follows_no_redirect_and_is_retried_across_a_restart(tmp_path):
-    calls, accepting = [], threading.Event()
+@pytest.fixture
+def receiver():
+    """It redirects until it is `accepting`, and notes each call's path, event and whether it was accepted."""
 
-    class Receiver(BaseHTTPRequestHandler):
+    class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            body = self.rfile.read(int(self.headers["content-length"]))
-            calls.append((self.path, Webhook(SECRET).verify(body, dict(self.headers)), accepting.is_set()))
-            self.send_response(204 if accepting.is_set() else 307)
+            body, accepting = self.rfile.read(int(self.headers["content-length"])), http.accepting
+            http.calls.append((self.path, Webhook(SECRET).verify(body, dict(self.headers)), accepting))
+            self.send_response(204 if accepting else 307)
             self.send_header("Location", "/elsewhere")
             self.end_headers()
 
-    with HTTPServer(("127.0.0.1", 0), Receiver) as receiver:
-        threading.Thread(target=receiver.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{receiver.server_port}/hooks"
-        with Server(tmp_path / "data", webhook_urls=url, webhook_secret=SECRET) as server:
-            assert server.post("/v1/jobs", quick_job(webhook=url + "-not")).status_code == 422
-            job = server.submit(**quick_job(webhook=url))
-            wait_until(lambda: "failed (attempt 1)" in server.output)
-            server.stop()
-            accepting.set()
-            server.start()
-            wait_until(lambda: calls[-1][2])
-        receiver.shutdown()
-    assert {(path, event["type"], event["data"]["id"]) for path, event, _ in calls} == {
+    with HTTPServer(("127.0.0.1", 0), Handler) as http:
+        http.url, http.calls, http.accepting = f"http://127.0.0.1:{http.server_port}/hooks", [], False
+        threading.Thread(target=http.serve_forever, daemon=True).start()
+        yield http
+        http.shutdown()
+
+
+def test_a_webhook_is_signed_follows_no_redirect_and_is_retried_across_a_restart(tmp_path, receiver):
+    with Server(tmp_path / "data", webhook_urls=receiver.url, webhook_secret=SECRET) as server:
+        assert server.post("/v1/jobs", quick_job(webhook=receiver.url + "-not")).status_code == 422
+        job = server.submit(**quick_job(webhook=receiver.url))
+        wait_until(lambda: "failed (attempt 1)" in server.output)
+        server.stop()
+        receiver.accepting = True
+        server.start()
+        wait_until(lambda: receiver.calls[-1][2])
+    assert {(path, event["type"], event["data"]["id"]) for path, event, _ in receiver.calls} == {
         ("/hooks", "job.succeeded", job["id"])
     }
+
+
+def test_webhooks_left_due_by_1_0_0_or_interrupted_or_of_a_cancelled_job_are_sent(tmp_path, receiver, monkeypatch):
+    settings = Settings(data_dir=tmp_path, webhook_urls=receiver.url, webhook_secret=SECRET)
+    store, receiver.accepting = Store(settings), True
+    prepare_database(settings, store.database)
+    terms = JobTerms("m", "fllr", {}, None, "digest", receiver.url)
+    old, cancelled = (store.jobs.create(terms, "digest", "test").id for _ in range(2))
+    store.jobs.cancel(cancelled)
+    with closing(sqlite3.connect(tmp_path / DATABASE_FILE)) as database, database:
+        left = "status = 'failed', webhook_attempts = 1, webhook_due_at = '2026-01-01 00:00:00.000000'"
+        database.execute(f"UPDATE jobs SET {left} WHERE id = ?", [old])
+    for _ in range(2):
+        prepare_database(settings, store.database)
+    send, faults = webhooks._send, [RuntimeError()]
+
+    def interrupted_once(job, *rest):
+        if job.id == cancelled and faults:
+            raise faults.pop()
+        return send(job, *rest)
+
+    monkeypatch.setattr(webhooks, "_send", interrupted_once)
+    monkeypatch.setattr(webhooks, "_PAUSES", [0.01])
+    worker = Worker("worker", settings, store, SimpleNamespace(run=lambda _: None))
+    try:
+        worker.launch()
+        wait_until(lambda: worker.beat() or len(receiver.calls) >= 2)
+    finally:
+        DBOS.destroy(destroy_registry=True)
+        store.database.engine.dispose()
+    events = [(event["type"], event["data"]["id"]) for _, event, _ in receiver.calls]
+    assert sorted(events) == [("job.cancelled", cancelled), ("job.failed", old)]

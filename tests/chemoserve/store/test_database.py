@@ -5,9 +5,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from chemoserve.errors import ServiceError
-from chemoserve.jobs.queue import prepare_database
 from chemoserve.settings import Settings
 from chemoserve.store.database import Database
+from chemoserve.store.queue import prepare_database
 from chemoserve.store.schema import metadata
 from tests.harness.service import Server
 from tests.synthetic import quick_job

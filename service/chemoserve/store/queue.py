@@ -1,4 +1,4 @@
-"""The durable queue: DBOS, in the service's own database. It carries job ids and nothing else."""
+"""The durable queue: DBOS, in the service's own database. It carries job ids, to be trained or announced."""
 
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +10,12 @@ from dbos._migration import ensure_dbos_schema, run_dbos_migrations, should_migr
 from chemoserve.errors import ServiceError
 from chemoserve.settings import DATABASE_FILE, Settings
 from chemoserve.store.database import Database
+from chemoserve.store.schema import jobs
 
 APPLICATION = "chemoserve"
 # DBOS would otherwise hash the workflow's source, and an upgrade would strand the jobs that were waiting.
 APPLICATION_VERSION = "1"
-TRAINING = "training"
+TRAINING, WEBHOOKS = "training", "webhooks"  # each names a queue and its workflow
 _SCHEMA = "dbos"
 
 
@@ -26,12 +27,17 @@ def prepare_database(settings: Settings, database: Database) -> None:
     database.migrate()
     if database.is_sqlite:
         DBOS.migrate(database.url.render_as_string(hide_password=False))
-        return
-    # DBOS.migrate makes its own connections and takes a session's lock, and neither works behind a pooler.
-    with database.migrating() as lock:
-        if should_migrate(lock.engine, _SCHEMA, use_listen_notify=True):
-            ensure_dbos_schema(lock.engine, _SCHEMA)
-            run_dbos_migrations(lock.engine, _SCHEMA, use_listen_notify=True)
+    else:  # DBOS.migrate makes its own connections and takes a session's lock, and neither works behind a pooler
+        with database.migrating() as lock:
+            if should_migrate(lock.engine, _SCHEMA, use_listen_notify=True):
+                ensure_dbos_schema(lock.engine, _SCHEMA)
+                run_dbos_migrations(lock.engine, _SCHEMA, use_listen_notify=True)
+    # Release 1.0.0 kept the webhooks that were due in the table of jobs.
+    due = jobs.update().where(jobs.c.webhook_due_at.is_not(None)).values(webhook_due_at=None)
+    queue = Queue(database)
+    with database.transaction() as connection:
+        for job_id, attempts in connection.execute(due.returning(jobs.c.id, jobs.c.webhook_attempts)).all():
+            queue.add_webhook(connection, job_id, attempts + 1)
 
 
 def _refuse_stray_database(path: Path) -> None:
@@ -58,7 +64,15 @@ class Queue:
         )
 
     def add_job(self, connection: sa.Connection, job_id: str) -> None:
-        options = EnqueueOptions(
-            queue_name=TRAINING, workflow_name=TRAINING, workflow_id=job_id, app_version=APPLICATION_VERSION
-        )
-        self._client.enqueue_in_transaction(connection, options, job_id)
+        self._client.enqueue_in_transaction(connection, _options(TRAINING, job_id), job_id)
+
+    def add_webhook(self, connection: sa.Connection, job_id: str, attempt: int = 1, seconds: float = 0) -> None:
+        """Each attempt is a workflow, so none holds a thread while it waits. Adding one again does nothing."""
+        options = _options(WEBHOOKS, f"{job_id}/{attempt}")
+        if seconds:
+            options["delay_seconds"] = seconds
+        self._client.enqueue_in_transaction(connection, options, job_id, attempt)
+
+
+def _options(queue: str, name: str) -> EnqueueOptions:
+    return EnqueueOptions(queue_name=queue, workflow_name=queue, workflow_id=name, app_version=APPLICATION_VERSION)
