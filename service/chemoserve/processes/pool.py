@@ -1,7 +1,7 @@
 """Helper processes for structures, files and plots.
 
 Their libraries hold the GIL, take memory, and can stall or crash on exotic input. Out here that costs one
-row or one request.
+row or one request. Pebble has such a pool but is LGPL; those of Python and loky cannot stop a single call.
 """
 
 import threading

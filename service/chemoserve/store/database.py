@@ -5,7 +5,6 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,6 @@ _LOCK_POLL_SECONDS = 0.1
 _BUSY_SECONDS = 30
 _OLDEST_SQLITE = 3, 35  # for RETURNING
 _FAULTS_OF_THE_STATEMENT = sa.exc.IntegrityError, sa.exc.DataError, sa.exc.ProgrammingError
-_ROWS_PER_STATEMENT = 256, 32, 4, 1  # few sizes, since each connection keeps every statement that it has compiled
 _log = logging.getLogger(__name__)
 
 
@@ -63,24 +61,6 @@ class Database:
     def upsert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
         """An INSERT that takes ON CONFLICT."""
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
-
-    def insert_many(self, connection: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> None:
-        """Many rows a statement, leaving out any that are there already.
-
-        `executemany` gives up the GIL for each row, and all that handing over costs more than the writing.
-        """
-        dialect, mark = connection.dialect, "?" if self.is_sqlite else "%s"
-        first = 0
-        while first < len(rows):
-            size = next(size for size in _ROWS_PER_STATEMENT if first + size <= len(rows))
-            some, columns, first = rows[first : first + size], [], first + size
-            for name in rows[0]:
-                convert = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
-                columns.append([convert(row[name]) if convert else row[name] for row in some])
-            names = ", ".join(f'"{name}"' for name in rows[0])
-            places = ", ".join([f"({', '.join([mark] * len(columns))})"] * len(some))
-            statement = f"INSERT INTO {table.name} ({names}) VALUES {places} ON CONFLICT DO NOTHING"
-            connection.exec_driver_sql(statement, tuple(chain.from_iterable(zip(*columns, strict=True))))
 
     def migrate(self) -> None:
         """Safe to run from many processes at once."""

@@ -155,8 +155,9 @@ class PredictionLog:
         """Entries that are there already are left as they are, so a record may be written twice."""
         for entries, samples in _batches(records):
             with self._database.transaction() as connection:
-                self._database.insert_many(connection, predictions, entries)
-                self._database.insert_many(connection, predicted_samples, samples)
+                for table, rows in (predictions, entries), (predicted_samples, samples):
+                    if rows:
+                        connection.execute(self._database.upsert(table).on_conflict_do_nothing(), rows)
 
     def _purge_some(self, before: datetime) -> bool:
         """A batch at a time, so that new entries never wait long. Returns whether that was all."""

@@ -2,6 +2,9 @@
 
 Those lists are lifted out of the bytes and parsed piece by piece. So a large body needs little memory beside its
 arrays, and never holds the GIL for long. Python's parser reads what is left, and names any fault of syntax.
+
+`msgspec.Raw` would find the lists too, but it adds over a tenth to a large request, takes a repeated key in silence
+and refuses a whole body for one NaN.
 """
 
 import json
