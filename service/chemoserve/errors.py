@@ -1,5 +1,10 @@
 """The service's errors. They know nothing of HTTP; unusable data are chemosolve's DataError."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from chemosolve.errors import DataError
+
 
 class ServiceError(Exception):
     """Its message is meant for the caller."""
@@ -43,3 +48,12 @@ class StorageError(ServiceError):
 
 class UnusableVersionError(ServiceError):
     """A stored version is damaged, or no longer answers as it did."""
+
+
+@contextmanager
+def about(file: str) -> Iterator[None]:
+    """A refusal from within begins with the file's name."""
+    try:
+        yield
+    except (DataError, TooLargeError) as error:
+        raise type(error)(f"{file}: {error}") from None

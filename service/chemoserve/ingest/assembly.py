@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from chemoserve.errors import about
 from chemoserve.ingest.entries import Entry
-from chemoserve.ingest.ions import MOST_BEYOND_RANGE, on_masses
 from chemoserve.ingest.tables.headings import Index
 from chemoserve.limits import MAX_COLUMNS, MAX_VALUES, check_grid, check_on_axis
 from chemosolve.arrays import Floats
+from chemosolve.data import binning
 from chemosolve.data.grid import Grid
 from chemosolve.data.samples import LARGEST_VALUE, Samples, listing
 from chemosolve.data.stack import MASS_UNIT, Stack
 from chemosolve.data.units import convert
 from chemosolve.errors import DataError
-
-_LEAST_OVERLAP = 0.8  # of the usual range; a shorter trace is at fault, rather than shortening all the others
 
 
 def assemble(
@@ -117,19 +116,14 @@ def _common_grid(entries: Sequence[Entry], bin_width: float | None) -> Grid:
         if bin_width is None and (common_unit or "").casefold() != "m/z":
             raise DataError(f"{leaders[0].file}: is a peak list; give the `bin_width` to sum its peaks into")
         width, positions = bin_width or 1.0, np.concatenate(axes)
-        low, high = np.floor(np.array([positions.min(), positions.max()]) / width + 0.5)
+        low, high = binning.nearest_multiple(np.array([positions.min(), positions.max()]), width)
         if not high - low < min(MAX_COLUMNS, MAX_VALUES / len(entries)):
             raise DataError(f"bin_width: {width:g} makes {high - low:,.0f} bins, which is more than the limit")
         axis = np.arange(low, high + 1) * width
     else:
-        usual = next(filter(len, axes))
-        spans = [(max(axis.min(), usual.min()), min(axis.max(), usual.max())) for axis in axes if len(axis)]
-        lows, highs = np.transpose([span for span in spans if span[1] - span[0] >= _LEAST_OVERLAP * np.ptp(usual)])
-        axis = usual[(usual >= lows.max()) & (usual <= highs.min())]
-    try:
+        axis = binning.shared_axis(axes)
+    with about(leaders[0].file):
         return Grid.learn(Samples("spectra", [axis], axis=axis, axis_unit=common_unit), len(axis), ())
-    except DataError as error:
-        raise DataError(f"{leaders[0].file}: {error}") from None
 
 
 def _on_one_axis(entries: Sequence[Entry], grid: Grid, faults: dict[int, str]) -> dict[str, Any]:
@@ -141,12 +135,13 @@ def _on_one_axis(entries: Sequence[Entry], grid: Grid, faults: dict[int, str]) -
         same_axis = np.array_equal(leader.axis, grid.posted) and leader.unit in (None, grid.unit)
         if not leader.peaks and (same_axis or (not grid.has_axis and len(leader.axis) == len(grid.posted))):
             continue
-        X = np.zeros((len(members), len(grid.posted)))
+        own, X = [rows[index] for index in members], np.zeros((len(members), len(grid.posted)))
         try:
             if leader.peaks:
-                X[:, grid.kept], said = _binned([rows[index] for index in members], _axis_in(leader, grid.unit), grid)
+                X[:, grid.kept] = binning.sum_peaks(own, _axis_in(leader, grid.unit), grid)
+                said = ["peaks summed into bins"]
             else:
-                given = Samples("spectra", [rows[index] for index in members], axis=leader.axis, axis_unit=leader.unit)
+                given = Samples("spectra", own, axis=leader.axis, axis_unit=leader.unit)
                 X[:, grid.kept], bad, said = grid.arrange(given)
                 faults |= {members[index]: why for index, why in bad.items() if members[index] not in faults}
         except DataError as error:
@@ -155,12 +150,7 @@ def _on_one_axis(entries: Sequence[Entry], grid: Grid, faults: dict[int, str]) -
         for index, row in zip(members, X, strict=True):
             rows[index], notes[index] = row, said
     axis = grid.posted if grid.has_axis else None
-    return {
-        "rows": rows,
-        "axis": axis,
-        "axis_unit": grid.unit,
-        "notes": {row: said for row, said in notes.items() if said},
-    }
+    return {"rows": rows, "axis": axis, "axis_unit": grid.unit, "notes": {i: said for i, said in notes.items() if said}}
 
 
 def _on_one_stack(entries: Sequence[Entry], onto: Grid | Stack | None, faults: dict[int, str]) -> dict[str, Any]:
@@ -176,30 +166,11 @@ def _on_one_stack(entries: Sequence[Entry], onto: Grid | Stack | None, faults: d
     check_on_axis(len(entries), onto.width)
     grid, X, notes = onto.grid, np.zeros((len(entries), len(onto.traces), onto.grid.width)), {}
     for index, entry in enumerate(entries):
-        assert entry.masses is not None
+        assert entry.masses is not None and entry.axis is not None
         try:
-            run = Samples("spectra", on_masses(entry.row, entry.masses, onto.traces), axis=entry.axis, axis_unit="s")
-            X[index][:, grid.kept], bad, notes[index] = grid.arrange(run)
-            if bad:
-                raise DataError(next(iter(bad.values())))
+            X[index][:, grid.kept], notes[index] = binning.resample_run(entry.row, entry.masses, entry.axis, onto)
         except DataError as error:
             faults.setdefault(index, str(error))
     traces = {"shape": X.shape[1:], "trace_axis": onto.traces, "trace_unit": onto.trace_unit}
     axis = {"axis": grid.posted if grid.has_axis else None, "axis_unit": grid.unit}
     return {"rows": X.reshape(len(X), -1), "notes": notes, **axis, **traces}
-
-
-def _binned(rows: Sequence[Floats], positions: Floats, grid: Grid) -> tuple[Floats, list[str]]:
-    """Each peak is added to the nearest of the model's points, if that is within half a step."""
-    points = grid.points
-    nearest = np.searchsorted((points[1:] + points[:-1]) / 2, positions, side="right")
-    half_step = np.median(np.diff(points)) / 2 if len(points) > 1 else np.inf
-    inside = np.abs(positions - points[nearest]) <= half_step * (1 + 1e-9)
-    for row in rows:
-        # Such peaks are out of the domain check's sight, so a sample that is largely them gets no verdict.
-        foreign = (positions < grid.posted.min() - half_step) | (positions > grid.posted.max() + half_step)
-        if np.abs(row[foreign]).sum() > MOST_BEYOND_RANGE * np.abs(row).sum():
-            raise DataError(f"over 5% of its intensity lies outside the model's range, {points[0]:g} to {points[-1]:g}")
-    return np.array([np.bincount(nearest[inside], row[inside], len(points)) for row in rows]), [
-        "peaks summed into bins"
-    ]

@@ -1,7 +1,7 @@
 """What a file holds, whatever its format: traces, or a table."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import ConfigDict, Field
@@ -85,13 +85,18 @@ class Traces:
         return Traces([total], notes=[*self.notes, "read as the total ion chromatogram of its scans"])
 
 
+class Fault(NamedTuple):
+    reason: str
+    in_cell: bool = False  # one number is missing or unreadable, and the rest of the sample is sound
+
+
 @dataclass(frozen=True)
 class SampleTable:
     """One entry per sample, whichever way round the file had them."""
 
     fields: dict[str, list[str]]  # the columns that describe samples, as text, by heading
     rows: Any  # the measurements, as in Samples
-    faults: dict[int, str]
+    faults: dict[int, Fault]
     axis: Floats | None = None
     unit: str | None = None
     names: list[str] | None = None  # of descriptors

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from chemoserve.errors import about
 from chemoserve.ingest.documents import Document, IonTraces, ReadingOptions, SampleTable, Traces
 from chemoserve.ingest.tables import headings
 from chemoserve.ingest.tables.sheets import to_numbers
@@ -16,6 +17,7 @@ from chemosolve.arrays import Floats
 from chemosolve.data.samples import Kind, listing
 from chemosolve.errors import DataError
 
+Notes = list[tuple[str, str]]  # a file's name, and how it was read
 _EXTENSION = re.compile(r"(\.[a-z][a-z0-9]{0,4}|\.\d{1,2})?(\.gz)?$")
 
 
@@ -48,7 +50,7 @@ class Entry:
 def list_entries(
     documents: Sequence[tuple[str, Document]],
     options: ReadingOptions,
-    notes: list[str],
+    notes: Notes,
     *,
     labelled: bool,
     every_trace: bool = False,
@@ -64,26 +66,23 @@ def list_entries(
             index.match(asked, option)  # which says what columns there are
     entries = []
     for name, document in measurements or documents:
-        notes += [f"{name}: {note}" for note in document.notes]
+        notes += [(name, note) for note in document.notes]
         if isinstance(document, Traces):
             entries += _of_traces(name, document, options, notes, every_trace)
         elif isinstance(document, IonTraces):
             entries.append(Entry(name, name, "spectra", document.rows, document.times, "s", masses=document.masses))
         else:
-            entries += _of_table(
-                name,
-                document,
-                _for(document, options) if label_sheets else options,
-                notes,
-                labelled and not label_sheets,
-            )
+            own = _for(document, options) if label_sheets else options
+            with about(name):
+                entries += _of_table(name, document, own, notes, labelled and not label_sheets)
     if len(label_sheets) > 1:
         raise DataError(
             f"{listing([name for name, _ in label_sheets])}: hold no spectra; only one may be the sheet of labels"
         )
     for name, sheet in label_sheets:
         assert isinstance(sheet, SampleTable)
-        entries = _labelled_by(name, sheet, entries, _for(sheet, options), notes, labelled)
+        with about(name):
+            entries = _labelled_by(name, sheet, entries, _for(sheet, options), notes, labelled)
     return entries
 
 
@@ -104,12 +103,10 @@ def _is_spectra(document: Document) -> bool:
     )
 
 
-def _of_traces(
-    name: str, document: Traces, options: ReadingOptions, notes: list[str], every_trace: bool
-) -> list[Entry]:
+def _of_traces(name: str, document: Traces, options: ReadingOptions, notes: Notes, every_trace: bool) -> list[Entry]:
     traces = document.traces
     if document.channels and len(traces) > 1 and not every_trace:
-        notes.append(f"{name}: the first of its {len(traces)} traces was used")
+        notes.append((name, f"only the first of its {len(traces)} traces was used"))
         traces = traces[:1]
     return [
         Entry(
@@ -125,48 +122,37 @@ def _of_traces(
     ]
 
 
-def _of_table(name: str, table: SampleTable, options: ReadingOptions, notes: list[str], labelled: bool) -> list[Entry]:
-    try:
-        smiles = (
-            None
-            if table.axis is not None
-            else headings.find(table.fields, "smiles", options.smiles_column, "smiles_column")
-        )
-        kind: Kind = (
-            "spectra"
-            if table.axis is not None
-            else options.kind or ("smiles" if smiles else "descriptors" if table.names else "spectra")
-        )
-        if (kind == "smiles" and smiles is None) or (
-            kind != "smiles" and not len(table.rows[0]) and 0 not in table.faults
-        ):
-            raise DataError(f"holds no {kind}; its columns are {listing(list(table.fields), 12)}")
-        if kind == "spectra" and table.names:
-            raise DataError(f"its headings ({listing(table.names, 3)}) are not axis values, so it holds no spectra")
-        measured = set(table.names or ()) if kind == "descriptors" else set()
-        ids, known = _describe(name, table, {*measured, smiles or ""}, options, notes, labelled)
-    except DataError as error:
-        raise DataError(f"{name}: {error}") from None
+def _of_table(name: str, table: SampleTable, options: ReadingOptions, notes: Notes, labelled: bool) -> list[Entry]:
+    smiles: str | None = None
+    kind: Kind = "spectra"
+    if table.axis is None:
+        smiles = headings.find(table.fields, "smiles", options.smiles_column, "smiles_column")
+        kind = options.kind or ("smiles" if smiles else "descriptors" if table.names else "spectra")
+    if smiles is None if kind == "smiles" else not len(table.rows[0]) and 0 not in table.faults:
+        raise DataError(f"holds no {kind}; its columns are {listing(list(table.fields), 12)}")
+    if kind == "spectra" and table.names:
+        raise DataError(f"its headings ({listing(table.names, 3)}) are not axis values, so it holds no spectra")
+    measured = set(table.names or ()) if kind == "descriptors" else set()
+    ids, known = _describe(name, table, {*measured, smiles or ""}, options, notes, labelled)
     ids = ids or [f"{name}#{number}" for number in range(1, len(table.rows) + 1)]
+    faults = {row: fault.reason for row, fault in table.faults.items() if not (kind == "smiles" and fault.in_cell)}
     if kind == "smiles":
         assert smiles is not None
         if len(table.names or ()) > 2 and options.kind is None:
-            notes.append(f"{name}: its SMILES were used; for its columns of numbers, set `kind` to descriptors")
-        # Of a table's faults, only a line with too many cells puts its SMILES in doubt.
-        faults = {index: why for index, why in table.faults.items() if ", column " not in why}
+            notes.append((name, "its SMILES were used; to use its columns of numbers, set `kind` to descriptors"))
         return [
             Entry(ids[i], name, kind, text, fault=faults.get(i), known=known[i])
             for i, text in enumerate(table.fields[smiles])
         ]
     unit = table.unit or options.axis_unit if kind == "spectra" else None
     return [
-        Entry(ids[i], name, kind, row, table.axis, unit, table.names, fault=table.faults.get(i), known=known[i])
+        Entry(ids[i], name, kind, row, table.axis, unit, table.names, fault=faults.get(i), known=known[i])
         for i, row in enumerate(table.rows)
     ]
 
 
 def _describe(
-    name: str, table: SampleTable, taken: set[str], options: ReadingOptions, notes: list[str], labelled: bool
+    name: str, table: SampleTable, taken: set[str], options: ReadingOptions, notes: Notes, labelled: bool
 ) -> tuple[list[str] | None, list[Known]]:
     """Each row's id, and what else is known of it."""
     index = headings.Index(table.fields)
@@ -211,7 +197,9 @@ def _describe(
         labels = fields[label] if label else None
         targets = [target] if target else spare if not label and set(spare) <= set(numeric) else []
         if label or targets:
-            notes.append(f"{name}: " + (f"labels are from {label}" if label else f"values are from {listing(targets)}"))
+            columns = repr(label) if label else listing([repr(heading) for heading in targets])
+            learned = "each sample's class" if label else "the values to predict"
+            notes.append((name, f"{learned} came from the column{'s' * (len(targets) > 1)} {columns}"))
 
     for cells in labels, groups, replicates:
         check_texts("the cell", cells or ())
@@ -235,20 +223,17 @@ def _describe(
 
 
 def _labelled_by(
-    name: str, sheet: SampleTable, entries: list[Entry], options: ReadingOptions, notes: list[str], labelled: bool
+    name: str, sheet: SampleTable, entries: list[Entry], options: ReadingOptions, notes: Notes, labelled: bool
 ) -> list[Entry]:
     """A row is matched by a sample's id, in any case. A file's may lack its folder or its extension."""
-    try:
-        ids, known = _describe(name, sheet, set(), options, notes, labelled)
-        if ids is None:
-            raise DataError("holds neither spectra nor a column of file names; name that column in `id_column`")
-    except DataError as error:
-        raise DataError(f"{name}: {error}") from None
+    ids, known = _describe(name, sheet, set(), options, notes, labelled)
+    if ids is None:
+        raise DataError("holds neither spectra nor a column of file names; name that column in `id_column`")
     by_name: dict[str, dict[str, Known]] = defaultdict(dict)
     for key, facts in zip(map(_as_path, ids), known, strict=True):
         folder, _, last = key.rpartition("/")
         if by_name[last].setdefault(folder, facts) != facts:
-            raise DataError(f"{name}: lists {key} more than once, with different entries")
+            raise DataError(f"lists {key} more than once, with different entries")
 
     # Many folders may each hold a file of the same name, so rows are indexed by as much of theirs as a file gives.
     depths = {_as_path(entry.id).count("/") for entry in entries if entry.id.startswith(entry.file)}
@@ -276,9 +261,7 @@ def _labelled_by(
 
     matches = [match(entry) for entry in entries]
     if not any(matches):
-        raise DataError(
-            f"{name}: holds no spectra, and lists none of the other files ({listing([e.id for e in entries], 3)})"
-        )
+        raise DataError(f"holds no spectra, and lists none of the other files ({listing([e.id for e in entries], 3)})")
     return list(map(merged, entries, matches))
 
 

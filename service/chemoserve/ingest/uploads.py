@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chemoserve import budget
-from chemoserve.errors import TooLargeError
+from chemoserve.errors import TooLargeError, about
 from chemoserve.ingest.assembly import assemble
 from chemoserve.ingest.documents import Document, IonTraces, ReadingOptions, Traces
-from chemoserve.ingest.entries import Entry, list_entries
+from chemoserve.ingest.entries import Entry, Notes, list_entries
 from chemoserve.limits import check_grid, check_texts
 from chemoserve.processes.pool import GaveUpError, ProcessPool
 from chemosolve.data.grid import Grid
@@ -31,7 +31,7 @@ class Uploads:
 
     def entries(self, readers: ProcessPool, *, scans: bool) -> tuple[list[Entry], list[str]]:
         """Everything that the files hold, and notes on how it was read."""
-        notes: list[str] = []
+        notes: Notes = []
         documents = self._documents(readers, self.options, scans=scans, to_train=True)
         return list_entries(documents, self.options, notes, labelled=True, every_trace=True), _gathered(notes)
 
@@ -39,7 +39,7 @@ class Uploads:
         self, readers: ProcessPool, *, labelled: bool, layout: Layout | None = None
     ) -> tuple[Samples, list[str]]:
         """For training or, with the `layout` of a model, for that model."""
-        options, notes = self.options, list[str]()
+        options, notes = self.options, Notes()
         if layout is not None and options.kind is None and (len(self.files) == 1 or layout.kind != "spectra"):
             options = options.model_copy(update={"kind": layout.kind})
         if names := not options.descriptor_columns and getattr(layout, "names", None):
@@ -53,7 +53,8 @@ class Uploads:
         onto = layout if isinstance(layout, Grid | Stack) else None
         samples = assemble(entries, onto, options.bin_width, labelled=labelled)
         if layout is None and entries[0].peaks:
-            notes.append(f"peak lists: summed into bins of width {options.bin_width or 1:g}")
+            said = f"the peaks were summed into bins of width {options.bin_width or 1:g}"
+            notes += [(file, said) for file in dict.fromkeys(entry.file for entry in entries)]
         return replace(samples, time_step=options.time_step if samples.shape else None), _gathered(notes)
 
     def _documents(
@@ -62,15 +63,13 @@ class Uploads:
         allowed = budget.current()
 
         def read(file: tuple[str, bytes]) -> tuple[Document, dict[budget.Allowance, float]]:
-            seconds, copy = (
-                _SECONDS + _SECONDS_PER_BYTE * len(file[1]),
-                budget.Budget(allowed.sent, allowed.spent.copy()),
-            )
-            try:
-                document, spent = readers.call(seconds, copy, *file, options, self.limit, budget=allowed)
-            except (GaveUpError, TooLargeError) as failure:
-                kind = DataError if isinstance(failure, GaveUpError) else TooLargeError
-                raise kind(f"{file[0]}: {str(failure).removeprefix(f'{file[0]}: ')}") from None
+            seconds = _SECONDS + _SECONDS_PER_BYTE * len(file[1])
+            copy = budget.Budget(allowed.sent, allowed.spent.copy())
+            with about(file[0]):
+                try:
+                    document, spent = readers.call(seconds, copy, *file, options, self.limit, budget=allowed)
+                except GaveUpError as failure:
+                    raise DataError(str(failure)) from None
             return document.summed_over_scans() if isinstance(document, Traces) and not scans else document, spent
 
         if options.time_step and not options.ions:
@@ -99,9 +98,9 @@ def _charge(name: str, spent: dict[budget.Allowance, float]) -> None:
         raise TooLargeError(f"{name}: the upload {error}") from None
 
 
-def _gathered(notes: list[str]) -> list[str]:
+def _gathered(notes: Notes) -> list[str]:
     """What is said of many files is said once."""
     files = defaultdict(list)
-    for file, _, said in (note.partition(": ") for note in notes):
+    for file, said in notes:
         files[said].append(file)
     return [f"{listing(names, 1)}: {said}" for said, names in files.items()]

@@ -15,7 +15,7 @@ from benchmarks.expansion import line, words
 from chemoserve import budget, limits
 from chemoserve.api.codecs import json
 from chemoserve.client import payloads
-from chemoserve.errors import TooLargeError
+from chemoserve.errors import TooLargeError, about
 from chemoserve.ingest.assembly import assemble
 from chemoserve.ingest.documents import ReadingOptions
 from chemoserve.ingest.entries import Entry
@@ -28,7 +28,7 @@ from chemosolve.molecules.describing import in_this_process
 
 
 def read(content, name="f", sent=None, **options):
-    with budget.applied(budget.Budget(sent or len(content))):
+    with budget.applied(budget.Budget(sent or len(content))), about(name):
         return read_file(name, content, ReadingOptions(**options), 10**9)
 
 

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from benchmarks.datasets import PUBLIC_DATA
+from chemoserve.errors import about
 from chemoserve.ingest.documents import ReadingOptions, Traces
 from chemoserve.ingest.entries import list_entries
 from chemoserve.ingest.readers.files import read_file
@@ -20,7 +21,8 @@ OPTIONS = {"table/metaboanalyst_rows_cachexia.csv": ReadingOptions(ignore_column
 
 def read(name, content=None):
     options = OPTIONS.get(name, ReadingOptions())
-    document = read_file(name, (FOLDER / name).read_bytes() if content is None else content, options, 10**8)
+    with about(name):
+        document = read_file(name, (FOLDER / name).read_bytes() if content is None else content, options, 10**8)
     document = document.summed_over_scans() if name.startswith("andi") and isinstance(document, Traces) else document
     return list_entries([(name, document)], options, [], labelled=True, every_trace=True)
 

@@ -1,17 +1,20 @@
 """Tables as people and spreadsheets really save them."""
 
 import gzip
+from contextlib import closing
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chemoserve.errors import TooLargeError
+from chemoserve.errors import TooLargeError, about
 from chemoserve.ingest.assembly import assemble
 from chemoserve.ingest.documents import ReadingOptions
 from chemoserve.ingest.entries import list_entries
 from chemoserve.ingest.readers.files import read_file
+from chemoserve.ingest.uploads import READER, Uploads
+from chemoserve.processes.pool import ProcessPool
 from chemosolve.errors import DataError
 
 IDS, LABELS = ["007", "1E5", "NA", "lot 4"], ["Côte d'Ivoire", "Perú", "Perú", "Côte d'Ivoire"]
@@ -22,7 +25,10 @@ VALUES = [[0.435, -1.25, 3e-5, 2.0], [1.5, 2.5, 3.5, 4.5], [0.0, 0.25, 12.0, 1.0
 def samples(files, labelled=True, **options):
     options = ReadingOptions(**options)
     contents = {name: text if isinstance(text, bytes) else text.encode() for name, text in files.items()}
-    documents = [(name, read_file(name, content, options, 10**6)) for name, content in contents.items()]
+    documents = []
+    for name, content in contents.items():
+        with about(name):
+            documents.append((name, read_file(name, content, options, 10**6)))
     return assemble(list_entries(documents, options, [], labelled=labelled), None, options.bin_width, labelled=labelled)
 
 
@@ -256,3 +262,15 @@ def test_only_an_axis_heading_gives_a_unit(heading, unit):
     assert (
         samples({"t.csv": f"{heading},A\n400,1\n401,2\n402,1"}, labelled=False, orientation="columns").axis_unit == unit
     )
+
+
+def test_notes_and_refusals_name_a_file_once_whatever_it_is_called():
+    def read(**contents):
+        files = [(f"run: {name}.csv", content) for name, content in contents.items()]
+        return Uploads(files, ReadingOptions(), 10**6).samples(readers, labelled=True)
+
+    table = b"id,label,1,2,3\na,x,1,2,4\nb,y,3,2,5\n"
+    with closing(ProcessPool(READER, 1)) as readers:
+        assert read(a=table, b=table)[1] == ["run: a.csv and 1 more: each sample's class came from the column 'label'"]
+        with pytest.raises(DataError, match=r"^run: b\.csv: is empty$"):
+            read(a=table, b=b"")

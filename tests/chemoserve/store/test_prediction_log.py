@@ -50,7 +50,7 @@ def header(request_id):
 
 
 def result(sample_id):
-    return ValueResult(sample_id, "ok", 1.0, 1.0, [0.5, 1.5], [])
+    return ValueResult(sample_id, "ok", 1.0, 1.0, [0.5, 1.5], None, [], None)
 
 
 def found(log, sample_id=None, limit=100):

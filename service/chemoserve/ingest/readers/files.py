@@ -34,18 +34,18 @@ def read_within(
 
 
 def read_file(name: str, content: bytes, options: ReadingOptions, limit: int) -> Document:
-    """`limit` holds for whatever is compressed, once it is expanded. Every error names the file."""
+    """`limit` holds for whatever is compressed, once it is expanded."""
     try:
         if content.startswith(b"\x1f\x8b"):
             content = expand(content, limit)
         document = read_format(PurePosixPath(name.lower().removesuffix(".gz")).suffix, content, options, limit)
         return by_unit_mass(document, options.time_step) if options.ions and isinstance(document, Traces) else document
-    except (DataError, TooLargeError) as error:
-        raise type(error)(f"{name}: {error}") from None
+    except (DataError, TooLargeError):
+        raise
     except MemoryError:
-        raise TooLargeError(f"{name}: declares more data than fit in memory") from None
+        raise TooLargeError("declares more data than fit in memory") from None
     except Exception as error:  # each format's library fails in its own way on a damaged file
-        raise DataError(f"{name}: is damaged or cut short ({type(error).__name__}: {str(error)[:200]})") from error
+        raise DataError(f"is damaged or cut short ({type(error).__name__}: {str(error)[:200]})") from error
 
 
 def read_format(suffix: str, content: bytes, options: ReadingOptions, limit: int) -> Document:

@@ -65,9 +65,8 @@ def read_opus(content: bytes) -> Traces:
         raise DataError("holds no single spectrum; OPUS series and bare interferograms are not supported")
     block = getattr(opus, key)
     unit = _OPUS_UNITS.get(block.params.dxu) if "dxu" in block.params.keys() else None  # noqa: SIM118
-    return Traces(
-        [Trace(np.array(block.x, dtype=float), np.array(block.y, dtype=float), unit)], notes=[f"read {block.label}"]
-    )
+    trace = Trace(np.array(block.x, dtype=float), np.array(block.y, dtype=float), unit)
+    return Traces([trace], notes=[f"its {block.label} block was read"])
 
 
 def read_spc(content: bytes) -> Traces:

@@ -4,10 +4,10 @@ import io
 import re
 
 from chemoserve import budget
-from chemoserve.ingest.documents import SampleTable
+from chemoserve.ingest.documents import Fault, SampleTable
 from chemosolve.errors import DataError
 
-_UNREADABLE = "the structure cannot be read from the SD file"
+_UNREADABLE = Fault("the structure cannot be read from the SD file")
 
 
 def read_sdf(text: str) -> SampleTable:

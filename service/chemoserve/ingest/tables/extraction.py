@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from chemoserve import budget
-from chemoserve.ingest.documents import ReadingOptions, SampleTable
+from chemoserve.ingest.documents import Fault, ReadingOptions, SampleTable
 from chemoserve.ingest.tables import headings
 from chemoserve.ingest.tables.sheets import Row
 from chemoserve.ingest.tables.traces import FEWEST_POINTS
@@ -47,7 +47,7 @@ def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> SampleTab
         raise DataError("has headings, but no samples")
     if titles[0] and _has_row_names(body, len(titles)):
         titles, top = ["", *titles], np.append(np.nan, top)
-        notes.append("each line has one cell more than the headings, which was taken for its id")
+        notes.append("the first column has no heading, and was read as the sample ids")
 
     budget.spend(budget.VALUES, len(body) * len(titles))  # short lines are filled up
     if is_spectrum:
@@ -76,14 +76,8 @@ def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> SampleTab
         return SampleTable(
             fields, values, faults, top[columns], headings.unit_in(titles[0]), decimal=decimal, notes=notes
         )
-    return SampleTable(
-        fields,
-        values,
-        faults,
-        names=options.descriptor_columns or [titles[column] for column in columns],
-        decimal=decimal,
-        notes=notes,
-    )
+    names = options.descriptor_columns or [titles[column] for column in columns]
+    return SampleTable(fields, values, faults, names=names, decimal=decimal, notes=notes)
 
 
 def _could_be_axis(values: Floats, corner: str) -> bool:
@@ -105,12 +99,8 @@ def _without_headings(rows: list[Row]) -> SampleTable:
     columns = np.arange(has_ids, width)
     faults = {index: fault for index, row in enumerate(rows) if (fault := _fault(row, columns, width))}
     fields = {"id": [row.text(0) for row in rows]} if has_ids else {}
-    return SampleTable(
-        fields,
-        [row.numbers[has_ids:] for row in rows],
-        faults,
-        notes=["there are no headings, so each line is a sample"],
-    )
+    notes = ["there are no headings, so each line was read as a sample"]
+    return SampleTable(fields, [row.numbers[has_ids:] for row in rows], faults, notes=notes)
 
 
 def _has_row_names(body: list[Row], n_headings: int) -> bool:
@@ -142,7 +132,7 @@ def _descriptors(titles: list[str], body: list[Row], options: ReadingOptions, no
         words[columns] += [not _NO_VALUE.fullmatch(cell) for cell in body[sample].texts(columns)]
     usable &= 2 * words <= len(body)
     if usable.any() and (spare := [t for c, t in enumerate(titles) if c and t and t not in taken and not usable[c]]):
-        notes.append(f"these columns are no descriptors: {listing(spare, 10)}")
+        notes.append(f"these columns hold no measurements and were left out: {listing(spare, 10)}")
     return np.flatnonzero(usable)
 
 
@@ -172,7 +162,7 @@ def in_columns(rows: list[Row], options: ReadingOptions, decimal: str) -> Sample
     budget.spend(budget.ROWS, width)
     budget.spend(budget.VALUES, width * len(body))
     _spend_on_fields(len(heads), width)
-    values, faults = np.full((width - 1, len(body)), np.nan), dict[int, str]()
+    values, faults = np.full((width - 1, len(body)), np.nan), dict[int, Fault]()
     for index, row in enumerate(body):
         if len(row.numbers) > width or (is_spectrum and np.isnan(row.numbers[0])):
             raise DataError(f"line {row.line}: is not a position and {width - 1} intensities, like those around it")
@@ -220,15 +210,15 @@ def _fields(titles: Sequence[str], texts: Sequence[Sequence[str]]) -> dict[str, 
     return {title: list(cells) for title, cells in zip(titles, texts, strict=True) if title}
 
 
-def _fault(row: Row, columns: Ints, width: int) -> str:
+def _fault(row: Row, columns: Ints, width: int) -> Fault | None:
     """Why the row's cells in these columns cannot be used, if they cannot."""
     if len(row.numbers) > width:
-        return f"line {row.line} has {len(row.numbers)} cells, but there are {width} headings"
+        return Fault(f"line {row.line} has {len(row.numbers)} cells, but there are {width} headings")
     present = columns[columns < len(row.numbers)]
     bad = [*present[np.isnan(row.numbers[present])][:1], *columns[len(present) :][:1]]
-    return _cell_fault(row, bad[0], row.text(bad[0])) if bad else ""
+    return _cell_fault(row, bad[0], row.text(bad[0])) if bad else None
 
 
-def _cell_fault(row: Row, column: int, cell: str) -> str:
+def _cell_fault(row: Row, column: int, cell: str) -> Fault:
     problem = f"{cell[:30]!r} is not a number" if cell else "the cell is empty"
-    return f"line {row.line}, column {column + 1}: {problem}"
+    return Fault(f"line {row.line}, column {column + 1}: {problem}", in_cell=True)

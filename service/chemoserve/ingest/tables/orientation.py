@@ -27,7 +27,7 @@ def interpret(sheet: Sheet, options: ReadingOptions) -> Document:
     budget.spend(budget.ROWS, np.isnan(rows[0].numbers).sum())  # headings in words
     across = options.orientation == "columns" or (options.orientation is None and _is_in_columns(rows, options))
     table = (extraction.in_columns if across else extraction.in_rows)(rows, options, sheet.decimal)
-    return replace(table, notes=table.notes + [f"line {row.line} was taken for a remark or a total" for row in remarks])
+    return replace(table, notes=table.notes + [f"line {row.line} was left out as a remark or total" for row in remarks])
 
 
 def _without_margins(rows: list[Row]) -> tuple[list[Row], list[Row]]:
