@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from chemoserve.cli.spelling import with_flags
+
 Command = Callable[..., None]
 
 _READING = [
@@ -60,7 +62,7 @@ def with_client(command: Command) -> Command:
             with Client(url or inherited.get("url")) as client:
                 command(client, as_json=as_json or inherited.get("as_json", False), **arguments)
         except (ChemoserveError, OSError) as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(with_flags(str(error))) from None
 
     return connected
 

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from chemoserve.cli.spelling import with_flags
 from chemoserve.client import Job, Result
 
 _COLOURS = {
@@ -51,7 +52,7 @@ def show(titles: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def show_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        print(f"Note: {plain(note)}")
+        print(f"Note: {plain(with_flags(note))}")
 
 
 def _digits(interval: Any) -> int:
@@ -81,7 +82,7 @@ def show_results(results: Sequence[Result], first_title: str = "id") -> None:
             probability,
             interval,
             coordinates,
-            result.error or "; ".join(result.notes),
+            with_flags(result.error or "; ".join(result.notes)),
         ]
 
     show(
@@ -93,7 +94,8 @@ def show_results(results: Sequence[Result], first_title: str = "id") -> None:
 def show_jobs(jobs: Iterable[Job]) -> None:
     def row(job: Job) -> list[Any]:
         progress = job.stage and f"{job.progress:.0%} {job.stage}"
-        return [job.id, job.model, job.status, job.version, progress, job.created_at[:16].replace("T", " "), job.error]
+        submitted = job.created_at[:16].replace("T", " ")
+        return [job.id, job.model, job.status, job.version, progress, submitted, with_flags(job.error or "")]
 
     show(["id", "model", "status", "version", "progress", "submitted (UTC)", "error"], map(row, jobs))
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from chemoserve.cli.common import print_json, with_client, with_files
+from chemoserve.cli.spelling import with_flags
 
 if TYPE_CHECKING:
     from chemoserve.client import Client
@@ -28,7 +29,8 @@ def read(client: "Client", as_json: bool, **data: Any) -> None:
             sample["id"],
             count,
             span or None,
-            *(sample[name] for name in ("smiles", "label", "values", "group", "error")),
+            *(sample[name] for name in ("smiles", "label", "values", "group")),
+            with_flags(sample["error"] or ""),
         ]
 
     display.show(

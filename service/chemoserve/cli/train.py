@@ -1,21 +1,14 @@
 """`chemoserve train`."""
 
-import json
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from chemoserve.cli.common import print_json, with_client, with_files
+from chemoserve.cli.spelling import TRAINING_OPTIONS, TrainingOption
 
 if TYPE_CHECKING:
     from chemoserve.client import Client
-
-
-def _as_options(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
-    try:
-        return {name: json.loads(value) for name, value in (pair.split("=", 1) for pair in pairs)}
-    except ValueError:
-        raise click.BadParameter("write NAME=VALUE with the value in JSON, as in confidence=0.9") from None
 
 
 @click.command()
@@ -23,7 +16,11 @@ def _as_options(context: click.Context, parameter: click.Parameter, pairs: tuple
 @with_files
 @click.option("--method", type=click.Choice(["fllr", "msr"]), help="[default: fllr for spectra with labels, else msr]")
 @click.option(
-    "--set", "options", metavar="NAME=JSON", multiple=True, callback=_as_options, help="A training option; repeatable."
+    "--set",
+    "options",
+    type=TrainingOption(),
+    multiple=True,
+    help=f"A training option; repeatable. One of {', '.join(TRAINING_OPTIONS)}.",
 )
 @click.option("--skip-bad-samples", is_flag=True, help="Leave out samples that cannot be used, instead of refusing.")
 @click.option(
@@ -34,7 +31,7 @@ def _as_options(context: click.Context, parameter: click.Parameter, pairs: tuple
 def train(
     client: "Client",
     model: str,
-    options: dict[str, Any],
+    options: tuple[tuple[str, Any], ...],
     skip_bad_samples: bool,
     no_wait: bool,
     as_json: bool,
@@ -49,8 +46,8 @@ def train(
     """
     from chemoserve.cli import display
 
-    options |= {"skip_bad_samples": True} if skip_bad_samples else {}
-    job = client.train(model, options=options, wait=False, **given)
+    chosen = dict(options) | ({"skip_bad_samples": True} if skip_bad_samples else {})
+    job = client.train(model, options=chosen, wait=False, **given)
     if no_wait:
         return print_json(job) if as_json else click.echo(job.id)
     try:

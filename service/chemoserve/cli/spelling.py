@@ -1,0 +1,47 @@
+"""The service's messages, with each option spelled as it is typed on the command line."""
+
+import json
+import re
+from typing import Any
+
+import click
+
+# Written out, because importing the solvers' Options would take a second. A test keeps the two alike.
+TRAINING_OPTIONS = (
+    *("lam", "alpha", "smoothing", "fuse", "n_components", "ridge", "kernel"),
+    *("preprocessing", "exclude", "confidence", "permutations", "seed", "skip_bad_samples"),
+)
+# A message names an option in backticks, or begins with it.
+_MENTION = re.compile(r"`(\w+)`|(?:^|(?<=; )|(?<=failed: ))(?:options\.)?(\w+)(?=:|\[\d)")
+
+
+class TrainingOption(click.ParamType[tuple[str, Any]]):
+    name = "NAME=JSON"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> tuple[str, Any]:
+        name, _, text = value.partition("=")
+        if name not in TRAINING_OPTIONS:
+            self.fail(f"{name!r} is not a training option; choose from {', '.join(TRAINING_OPTIONS)}", param, ctx)
+        try:
+            return name, json.loads(text)
+        except ValueError:
+            self.fail("""write NAME=VALUE with the value in JSON, as in confidence=0.9 or 'fuse="both"'""", param, ctx)
+
+
+def with_flags(message: str) -> str:
+    def spelled(mention: re.Match[str]) -> str:
+        flag = _flags().get(mention[1] or mention[2], mention[0])
+        return flag if mention[1] else flag.removesuffix("=...")
+
+    return _MENTION.sub(spelled, message)
+
+
+def _flags() -> dict[str, str]:
+    """Those of `train`, which has every option that the service knows, whichever command shows the message."""
+    main = click.get_current_context().find_root().command
+    assert isinstance(main, click.Group)
+    options = [param for param in main.commands["train"].params if isinstance(param, click.Option)]
+    (setter,) = (option.opts[0] for option in options if isinstance(option.type, TrainingOption))
+    flags = {name: f"{setter} {name}=..." for name in TRAINING_OPTIONS}
+    # To the service, labels are the classes, wherever they were read from; --labels is only a sheet.
+    return flags | {option.name: option.opts[0] for option in options if option.name and option.name != "labels"}
