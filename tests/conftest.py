@@ -15,6 +15,21 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# `scripts/test --quick` leaves out these files, the tests that use these fixtures, and those marked slow.
+SLOW_FILES = {
+    *("test_children", "test_demo", "test_durability", "test_faults", "test_production", "test_webhooks"),
+    *("test_console", "test_plots", "test_releases", "test_two_dimensions", "test_budget", "test_pool"),
+    *("test_bregman", "test_estimators", "test_honesty", "test_solver", "test_spectra", "test_structures"),
+}
+SLOW_FIXTURES = {"public", "postgres", "spawned"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.stem in SLOW_FILES or SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session")
 def public():

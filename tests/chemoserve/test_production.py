@@ -20,6 +20,7 @@ from chemoserve.store.queue import prepare_database
 from chemoserve.store.schema import metadata
 from chemosolve.data.samples import Samples
 from tests.harness import backends
+from tests.harness.in_process import api
 from tests.harness.service import Server, wait_until
 from tests.synthetic import quick_job, slow_job
 
@@ -76,13 +77,13 @@ def test_two_apis_share_postgresql_and_s3_and_outlive_the_database(postgres, tmp
 
 def test_a_dump_of_postgresql_and_a_copy_of_the_artifacts_restore_the_service(postgres, tmp_path):
     first, second, programs = postgres.new_database(), postgres.new_database(), backends.postgres_programs()
-    with Server(tmp_path / "data", database_url=first) as server:
+    with api(tmp_path / "data", database_url=first) as server:
         server.finish(server.submit(**quick_job()))
         before = server.ask("quick", spectra=ROWS)["results"]
         dump = subprocess.run([programs / "pg_dump", "--format=custom", first], capture_output=True, check=True).stdout
         shutil.copytree(tmp_path / "data", tmp_path / "copy")
     subprocess.run([programs / "pg_restore", "--dbname", second], input=dump, check=True)
-    with Server(tmp_path / "copy", "--workers", "0", database_url=second) as restored:
+    with api(tmp_path / "copy", workers=0, database_url=second) as restored:
         assert restored.ask("quick", spectra=ROWS)["results"] == before
     database = Database(second)
     with database.transaction() as connection:
@@ -94,7 +95,7 @@ def test_a_dump_of_postgresql_and_a_copy_of_the_artifacts_restore_the_service(po
 
 def test_an_artifact_store_that_cannot_be_written_makes_no_version_and_recovers(tmp_path):
     (artifacts := tmp_path / "artifacts").mkdir()
-    with Server(tmp_path / "data", artifact_url=artifacts) as server:
+    with api(tmp_path / "data", artifact_url=str(artifacts)) as server:
         for shelf in "inputs", "models":
             (artifacts / shelf).touch()  # a file in the place of a folder stops even root
         refused = server.post("/v1/jobs", quick_job())
@@ -172,7 +173,7 @@ def test_a_frozen_database_is_given_up_on_and_used_again_once_it_thaws(postgres,
 def test_a_sql_ascii_database_keeps_text_in_any_script(postgres, tmp_path):
     body, name = quick_job(), "인삼" * 200
     body["data"]["labels"] = ["중국", "한국"] * 6
-    with Server(tmp_path / "data", database_url=postgres.new_database("SQL_ASCII")) as server:
+    with api(tmp_path / "data", database_url=postgres.new_database("SQL_ASCII")) as server:
         assert_made_from_its_own_input(server, server.submit(**body), body)
         [result] = server.ask("quick", spectra=ROWS[:1], ids=[name])["results"]
         found = wait_until(lambda: server.http.get("/v1/predictions", params={"sample_id": name}).json()["predictions"])

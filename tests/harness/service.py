@@ -54,44 +54,13 @@ def peak_memory(server):
         done.set()
 
 
-class Server:
-    def __init__(self, data_dir, *arguments, command=CHEMOSERVE, **settings):
-        self.data_dir, self.env = Path(data_dir), environment(data_dir, **settings)
-        self._command = [command, "serve", "--port", "0", *arguments]
-        self._log = self.data_dir.with_name(f"{self.data_dir.name}-{os.urandom(3).hex()}.log")
-        self.start()
+class Caller:
+    def __init__(self, data_dir, env):
+        self.data_dir, self.env = Path(data_dir), env
 
-    def start(self):
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                self._command, env=self.env, stdout=log, stderr=log, start_new_session=True, cwd=self._log.parent
-            )
-        wait_until(lambda: "chemoserve is at" in self.output or self.process.poll() is not None)
-        assert self.process.poll() is None, self.output
-        self.url = re.search(r"is at (\S+)", self.output)[1]
-        self.key = self.env.get("CHEMOSERVE_ADMIN_KEY") or (self.data_dir / "admin.key").read_text().strip()
-        self.http = httpx.Client(base_url=self.url, headers={"X-API-Key": self.key}, timeout=900, trust_env=False)
-
-    @property
-    def output(self):
-        return self._log.read_text()
-
-    def family(self):
-        return [psutil.Process(self.process.pid), *psutil.Process(self.process.pid).children(recursive=True)]
-
-    def stop(self, how=signal.SIGTERM):
-        """Signals the main process alone, and returns its exit code."""
-        self.http.close()
-        self.process.send_signal(how)
-        return self.process.wait(30)
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.stop()
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+    def connect(self, url, key):
+        self.url, self.key = url, key
+        self.http = httpx.Client(base_url=url, headers={"X-API-Key": key}, timeout=900, trust_env=False)
 
     def post(self, path, body=None, **headers):
         content = body if isinstance(body, bytes) else encode(body)
@@ -117,6 +86,45 @@ class Server:
         reply = self.post(f"/v1/models/{ref}/{action}", body)
         assert reply.status_code == 200, reply.text
         return reply.json()
+
+
+class Server(Caller):
+    def __init__(self, data_dir, *arguments, command=CHEMOSERVE, **settings):
+        super().__init__(data_dir, environment(data_dir, **settings))
+        self._command = [command, "serve", "--port", "0", *arguments]
+        self._log = self.data_dir.with_name(f"{self.data_dir.name}-{os.urandom(3).hex()}.log")
+        self.start()
+
+    def start(self):
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                self._command, env=self.env, stdout=log, stderr=log, start_new_session=True, cwd=self._log.parent
+            )
+        wait_until(lambda: "chemoserve is at" in self.output or self.process.poll() is not None)
+        assert self.process.poll() is None, self.output
+        key = self.env.get("CHEMOSERVE_ADMIN_KEY") or (self.data_dir / "admin.key").read_text().strip()
+        self.connect(re.search(r"is at (\S+)", self.output)[1], key)
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def family(self):
+        return [psutil.Process(self.process.pid), *psutil.Process(self.process.pid).children(recursive=True)]
+
+    def stop(self, how=signal.SIGTERM):
+        """Signals the main process alone, and returns its exit code."""
+        self.http.close()
+        self.process.send_signal(how)
+        return self.process.wait(30)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from chemoserve.api.description import describe
+from tests.harness.in_process import api
 from tests.harness.service import Server, encode, wait_until
 from tests.synthetic import quick_job
 
@@ -36,15 +37,19 @@ def keys(server):
     }
 
 
+@pytest.fixture(scope="module")
+def anonymous(server):
+    with httpx.Client(base_url=server.url, trust_env=False) as http:
+        yield http
+
+
 @pytest.mark.parametrize("operation", OPERATIONS)
-def test_every_route_with_every_role_and_with_no_key(server, keys, operation):
+def test_every_route_with_every_role_and_with_no_key(anonymous, keys, operation):
     (method, path), roles = OPERATIONS[operation], list(LEAST_ROLE)
     (needed,) = (rank for rank, role in enumerate(roles) if operation in LEAST_ROLE[role].split())
     for rank, role in enumerate(roles):
         headers = {"X-API-Key": keys[role]} if role else {}
-        status = httpx.request(
-            method, server.url + re.sub(r"{\w+}", "absent", path), headers=headers, trust_env=False
-        ).status_code
+        status = anonymous.request(method, re.sub(r"{\w+}", "absent", path), headers=headers).status_code
         assert status in ({200, 400, 404, 415, 422} if rank >= needed else {403 if role else 401}), role
 
 
@@ -52,31 +57,31 @@ def test_only_an_admin_promotes_by_a_job(server, keys):
     assert server.post("/v1/jobs", quick_job(promote=True), X_API_Key=keys["train"]).status_code == 403
 
 
-def test_keys_are_stored_hashed_stay_out_of_the_log_and_end_when_revoked(server):
-    key = server.post("/v1/keys", {"name": "brief", "role": "predict"}).json()["key"]
-    reply = server.http.get(f"/v1/models?key={key}", headers={"X-API-Key": key})
+def test_keys_are_stored_hashed_stay_out_of_the_log_and_end_when_revoked(server, spawned):
+    key = spawned.post("/v1/keys", {"name": "brief", "role": "predict"}).json()["key"]
+    reply = spawned.http.get(f"/v1/models?key={key}", headers={"X-API-Key": key})
     assert (reply.status_code, key in reply.text) == (422, False)
-    assert server.http.get("/v1/models", headers={"X-API-Key": key}).status_code == 200
-    assert server.http.delete("/v1/keys/brief").json()["revoked_at"]
-    assert server.http.get("/v1/models", headers={"X-API-Key": key}).status_code == 401
-    assert server.post("/v1/keys", {"name": "brief", "role": "admin"}).status_code == 409
-    wait_until(lambda: reply.headers["x-request-id"] in server.output)
-    assert key not in server.output
+    assert spawned.http.get("/v1/models", headers={"X-API-Key": key}).status_code == 200
+    assert spawned.http.delete("/v1/keys/brief").json()["revoked_at"]
+    assert spawned.http.get("/v1/models", headers={"X-API-Key": key}).status_code == 401
+    assert spawned.post("/v1/keys", {"name": "brief", "role": "admin"}).status_code == 409
+    wait_until(lambda: reply.headers["x-request-id"] in spawned.output)
+    assert key not in spawned.output
     assert not [path for path in server.data_dir.glob("chemoserve.db*") if key.encode() in path.read_bytes()]
-    (line,) = (json.loads(line) for line in server.output.splitlines() if reply.headers["x-request-id"] in line)
+    (line,) = (json.loads(line) for line in spawned.output.splitlines() if reply.headers["x-request-id"] in line)
     assert (line["key"], line["route"], line["status"]) == ("brief", "list_models", 422)
 
 
 @pytest.mark.parametrize(("with_key", "status"), [(False, b"401"), (True, b"413")])
-def test_a_huge_body_is_refused_before_any_of_it_is_sent(server, with_key, status):
-    key = f"X-API-Key: {server.key}\r\n" * with_key
-    with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), timeout=30) as connection:
+def test_a_huge_body_is_refused_before_any_of_it_is_sent(spawned, with_key, status):
+    key = f"X-API-Key: {spawned.key}\r\n" * with_key
+    with socket.create_connection(("127.0.0.1", httpx.URL(spawned.url).port), timeout=30) as connection:
         connection.sendall(f"POST /v1/jobs HTTP/1.1\r\nHost: x\r\n{key}Content-Length: 99999999999\r\n\r\n".encode())
         assert connection.recv(100).split()[1] == status
 
 
 def test_limits_hold_for_chunked_and_compressed_bodies_and_for_the_queue(tmp_path):
-    with Server(tmp_path / "data", "--workers", "0", max_training_bytes=20_000, max_queued_jobs=1) as server:
+    with api(tmp_path / "data", workers=0, max_training_bytes=20_000, max_queued_jobs=1) as server:
         assert server.http.post("/v1/jobs", content=iter([b" " * 15_000] * 2)).status_code == 413
         assert server.post("/v1/jobs", gzip.compress(b" " * 10**7), Content_Encoding="gzip").status_code == 413
         assert server.post("/v1/jobs", b"not gzip", Content_Encoding="gzip").status_code == 400
@@ -86,6 +91,7 @@ def test_limits_hold_for_chunked_and_compressed_bodies_and_for_the_queue(tmp_pat
         assert server.http.get("/readyz").json()["workers"] == 0
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error_and_no_departure_from_the_description(tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     with Server(tmp_path / "data") as server:

@@ -93,6 +93,7 @@ def test_the_log_of_a_large_request_is_paged_and_searched_whole(server, client, 
     assert [entry["sample_id"] for entry in logged] == ids[::-1]
 
 
+@pytest.mark.slow
 def test_shutdown_writes_the_log_a_backup_restores_it_and_retention_ends_it(tmp_path):
     with Server(tmp_path / "data") as server:
         server.finish(server.submit(**quick_job()))
@@ -146,6 +147,7 @@ def test_a_changed_bundle_is_refused(client, origin, change, cause):
         client.import_bundle("forged", forged.getvalue())
 
 
+@pytest.mark.slow
 def test_what_a_locked_database_cannot_take_is_in_a_backup_and_outlives_a_kill(client, origin, tmp_path):
     with Server(tmp_path / "data", "--workers", "0") as server:
         with Client(server.url, server.key) as own:
@@ -160,6 +162,7 @@ def test_what_a_locked_database_cannot_take_is_in_a_backup_and_outlives_a_kill(c
             assert [entry["request_id"] for entry in own.predictions()] == [request_id]
 
 
+@pytest.mark.slow
 def test_every_answer_outlives_kills():
     given, logged = answers_under_kills(2, large=3000)
     assert given and all(logged[request_id] == results for request_id, results in given.items())

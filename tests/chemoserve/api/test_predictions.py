@@ -50,31 +50,31 @@ def test_evaluation_has_the_shape_of_the_cards_validation(server, origin):
     assert scores["wrongly_ok"] == {"China": 0, "Korea": pytest.approx(1 / 6)}
 
 
-def test_keys_and_health_checks(server):
-    with httpx.Client(base_url=server.url, trust_env=False) as anonymous:
+def test_keys_and_health_checks(server, spawned):
+    with httpx.Client(base_url=spawned.url, trust_env=False) as anonymous:
         assert [anonymous.get(path).status_code for path in ("/healthz", "/readyz", "/openapi.json", "/nowhere")] == [
             200,
             200,
             200,
             404,
         ]
-        for headers in {}, {"X-API-Key": "wrong"}, {"Authorization": f"Basic {server.key}"}:
+        for headers in {}, {"X-API-Key": "wrong"}, {"Authorization": f"Basic {spawned.key}"}:
             reply = anonymous.get("/v1/models", headers=headers)
             assert (reply.status_code, reply.headers["www-authenticate"]) == (401, "Bearer")
-        assert anonymous.get("/v1/models", headers={"Authorization": f"Bearer {server.key}"}).status_code == 200
+        assert anonymous.get("/v1/models", headers={"Authorization": f"Bearer {spawned.key}"}).status_code == 200
     assert (server.data_dir / "admin.key").stat().st_mode & 0o777 == 0o600
-    assert server.key not in server.output
+    assert spawned.key not in spawned.output
 
 
-def test_structures_are_trained_and_predicted_without_heavy_libraries_in_the_api(server):
+def test_structures_are_trained_and_predicted_without_heavy_libraries_in_the_api(spawned):
     smiles = [f"{'C' * length}{end}" for length in range(1, 13) for end in ("O", "Cl", "N")]
     values = [0.5 * len(one) + ("Cl" in one) for one in smiles]
-    server.train("chain", "msr", {"smiles": smiles, "values": values})
-    results = server.ask("chain", "project", smiles=["CCCCC[NH3+].[Cl-]", None, "C" * 5000], explain=True)["results"]
+    spawned.train("chain", "msr", {"smiles": smiles, "values": values})
+    results = spawned.ask("chain", "project", smiles=["CCCCC[NH3+].[Cl-]", None, "C" * 5000], explain=True)["results"]
     assert [result["status"] for result in results] == ["ok", "error", "error"]
     assert (results[0]["smiles"], results[0]["value"]) == ("CCCCCN", pytest.approx(3, abs=0.05))
     assert (len(results[0]["coordinates"]), len(results[0]["neighbours"])) == (1, 5)
-    loaded = " ".join(mapping.path for mapping in server.family()[0].memory_maps())
+    loaded = " ".join(mapping.path for mapping in spawned.family()[0].memory_maps())
     assert not [library for library in ("sklearn", "numba", "rdkit") if library in loaded]
 
 

@@ -72,15 +72,15 @@ def test_a_wait_ends_with_its_time_the_service_or_the_database():
     asyncio.run(wait())
 
 
-def test_a_request_ends_when_its_client_hangs_up(server):
+def test_a_request_ends_when_its_client_hangs_up(spawned):
     def answered():
-        return server.output.count('"get_job"')
+        return spawned.output.count('"get_job"')
 
-    path = f"/v1/jobs/{server.submit(**slow_job('left', permutations=1000))['id']}"
+    path = f"/v1/jobs/{spawned.submit(**slow_job('left', permutations=1000))['id']}"
     before = answered()
     try:
         with pytest.raises(httpx.ReadTimeout):
-            server.http.get(path, params={"wait": 3600}, timeout=1)
+            spawned.http.get(path, params={"wait": 3600}, timeout=1)
         wait_until(lambda: answered() > before)
     finally:
-        assert server.post(f"{path}/cancel").json()["status"] == "cancelled"
+        assert spawned.post(f"{path}/cancel").json()["status"] == "cancelled"

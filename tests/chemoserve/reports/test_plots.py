@@ -72,13 +72,13 @@ def test_every_kind_of_model_has_a_report_its_plots_and_those_of_a_sample(server
     assert {"domain", "probabilities" if "labels" in data else "interval"} <= {plot["name"] for plot in drawn["plots"]}
 
 
-def test_the_report_states_the_cards_figures_and_the_api_never_loads_matplotlib(server, origin):
-    with Client(server.url, server.key) as client:
+def test_the_report_states_the_cards_figures_and_the_api_never_loads_matplotlib(spawned, origin):
+    with Client(spawned.url, spawned.key) as client:
         report = client.report("origin@1").decode()
     low, high = origin["validation"]["accuracy_interval"]
     assert f"({100 * low:.1f}% to {100 * high:.1f}%)" in report
     assert "Standard normal variate" in report and "PLS-DA" in report
-    assert not [part for part in psutil.Process(server.process.pid).memory_maps() if "matplotlib" in part.path]
+    assert not [part for part in psutil.Process(spawned.process.pid).memory_maps() if "matplotlib" in part.path]
 
 
 def test_the_report_names_a_skipped_row_and_the_target_that_is_noise(server):
