@@ -149,7 +149,7 @@ def tensors_case():
 def bundles_case():
     """The members, one after another, since a changed zip would rarely get past its checksums; or else a zip."""
     from benchmarks.expansion import zipped
-    from chemoserve.usecases import bundles
+    from chemoserve.store import bundles
     from chemosolve.molecules.describing import in_this_process
 
     whole, mark = exported_bundle(), b"\n--member--\n"
@@ -160,7 +160,7 @@ def bundles_case():
         if not content.startswith(b"PK"):
             content = zipped(dict(zip(members, content.split(mark), strict=False)), zipfile.ZIP_STORED)
         try:
-            bundles.read(content, LIMIT, in_this_process)
+            bundles.unpack(content, LIMIT, in_this_process)
         except Exception as error:
             raise error.__cause__ if isinstance(error.__cause__, MemoryError) else error from None
 

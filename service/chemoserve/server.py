@@ -19,9 +19,9 @@ from chemoserve import demo, logs
 from chemoserve.api.access import Authenticator, admin_key
 from chemoserve.api.app import build_app
 from chemoserve.api.connections import HttpConnection
-from chemoserve.api.metrics import SHARED_FOLDER
 from chemoserve.errors import ServiceError
 from chemoserve.jobs.supervisor import supervise_workers
+from chemoserve.metrics import SHARED_FOLDER
 from chemoserve.processes.children import Child, kept_running
 from chemoserve.service import Service
 from chemoserve.settings import Settings
@@ -39,6 +39,7 @@ class _Server(uvicorn.Server):
         config = uvicorn.Config(
             build_app(service, Authenticator(admin_key(service.settings), service.store.keys)),
             http=HttpConnection,
+            lifespan="off",
             log_config=None,
             access_log=False,
             server_header=False,

@@ -3,6 +3,7 @@
 import threading
 
 from chemoserve.ingest.uploads import READER
+from chemoserve.metrics import Metrics
 from chemoserve.processes.pool import DescriberPool, ProcessPool
 from chemoserve.reports.renderer import Renderer
 from chemoserve.settings import JOURNAL_FOLDER, Settings
@@ -23,10 +24,11 @@ class Service:
         self.stopping = threading.Event()
         self._describers, self.file_readers = DescriberPool(_POOL_SIZE), ProcessPool(READER, _POOL_SIZE)
         self.model_cache = ModelCache(self.store, self._describers, settings.cache_megabytes)
-        self.predictor = Predictor(self.model_cache, self._describers)
         self.bundles = Bundles(self.store, self._describers)
         journal = Journal(settings.data_dir / JOURNAL_FOLDER)
         self.prediction_log = PredictionLog(self.store.database, journal, settings.keep_predictions_days)
+        self.metrics = Metrics(self.store)
+        self.predictor = Predictor(self.model_cache, self._describers, self.prediction_log, self.metrics)
         self.submissions = Submissions(settings, self.store)
         self.renderer = Renderer(settings.artifacts)
 

@@ -29,6 +29,11 @@ class Caller:
             raise ForbiddenError(f"{action} needs the role {role}, and the key {self.name!r} has {self.role}")
 
 
+def origin(request: Request) -> tuple[str, str]:
+    """The name of the key that asks, and the request's id."""
+    return request.scope["caller"].name, request.scope["request_id"]
+
+
 def admin_key(settings: Settings) -> str:
     """The one that is set, or else the one in the data folder, which the first start makes."""
     if settings.admin_key is not None:

@@ -1,6 +1,7 @@
 """uvicorn's HTTP protocol, with one system call for each reply.
 
-By itself it sends a reply's head and body apart, and each wakes the client: a tenth of a small prediction's time.
+By itself it sends a reply's head and body apart, and each wakes the client, which costs a small prediction about
+a tenth of its time. This relies only on asyncio's interfaces of a protocol and a transport.
 """
 
 import asyncio

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from chemoserve.api.access import Authenticator
-from chemoserve.api.app import build_app
+from chemoserve.api.app import declare_routes
 from chemoserve.api.openapi_3_0 import downgraded
 from chemoserve.service import Service
 from chemoserve.settings import Settings
@@ -14,7 +14,7 @@ from chemoserve.settings import Settings
 
 def describe() -> dict[str, Any]:
     service = Service(Settings())
-    return build_app(service, Authenticator("", service.store.keys)).openapi()
+    return declare_routes(service, Authenticator("", service.store.keys)).describe()
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from chemoserve import logs
-from chemoserve.api.metrics import Metrics
 from chemoserve.api.problems import explain, problem
+from chemoserve.metrics import Metrics
 
 _PROBES = ("health", "readiness", "read_metrics", "server_live", "server_ready")
 

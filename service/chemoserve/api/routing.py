@@ -1,28 +1,38 @@
 """Declaring a route: the role it needs, the body it takes, and how it can fail."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_args, get_type_hints
 
-from fastapi import FastAPI, Request, Response
-from fastapi.routing import APIRoute
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.params import Header
 from pydantic import BaseModel
-from starlette.types import ASGIApp, Receive, Scope, Send
+from pydantic.json_schema import models_json_schema
+from starlette.routing import Match, Route
+from starlette.types import Receive, Scope, Send
 
 from chemoserve.api.access import Authenticator
 from chemoserve.api.examples import EXAMPLES
-from chemoserve.api.problems import documented
+from chemoserve.api.problems import InferenceError, Problem, documented
 from chemoserve.store.keys import Role
 from chemosolve.errors import DataError
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 BINARY = "application/octet-stream"
+_REFERENCE = "#/components/schemas/{model}"
+_SECURITY = {
+    "bearer": {"type": "http", "scheme": "bearer"},
+    "apiKey": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+}
 
 
 class Routes:
     def __init__(self, app: FastAPI, authenticator: Authenticator) -> None:
         self._app, self._authenticator = app, authenticator
-        self.bodies: list[type[BaseModel]] = []  # routes decode these themselves; the API description needs them
-        self._direct: list[tuple[APIRoute, Role]] = []
+        self._generated = app.openapi
+        app.openapi = self.describe  # type: ignore[method-assign]  # FastAPI's documented way to extend it
+        self._bodies: list[type[BaseModel]] = [Problem, InferenceError]  # the schemas that FastAPI does not see
+        self._direct: list[tuple[Route, _Guard]] = []
 
     def __call__(
         self,
@@ -59,7 +69,8 @@ class Routes:
             responses[200] = {"content": {gives: {"schema": {"type": "string"}}}}
 
         def register(endpoint: Endpoint) -> Endpoint:
-            self._app.router.add_api_route(
+            guards = [] if role is None else [_Guard(self._authenticator, role, _query_names(endpoint, path))]
+            self._app.add_api_route(
                 path,
                 endpoint,
                 methods=[method],
@@ -67,62 +78,62 @@ class Routes:
                 operation_id=endpoint.__name__,
                 responses=responses,
                 openapi_extra=extra,
-                route_class_override=self._guarded(role) if role else None,
+                dependencies=[Depends(guard.admit) for guard in guards],
                 **options,
             )
             if direct:
-                added = self._app.router.routes[-1]
-                assert role is not None and isinstance(added, APIRoute)
-                self._direct.append((added, role))
+                self._direct.append((Route(path, endpoint, methods=[method]), guards[0]))
             return endpoint
 
         return register
 
-    def dispatcher(self, router: ASGIApp) -> ASGIApp:
-        """Calls the direct routes itself: FastAPI's general way to an endpoint costs more than a prediction."""
+    async def dispatch(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Stands in front of FastAPI, whose way to an endpoint adds a third to a small prediction."""
+        for route, guard in self._direct:
+            match, found = route.matches(scope)
+            if match is Match.FULL:
+                scope["route"], request = route, Request(scope, receive)
+                await guard.admit(request)
+                response: Response = await route.endpoint(request, **found["path_params"])
+                return await response(scope, receive, send)
+        return await self._app(scope, receive, send)
 
-        async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
-            for route, role in self._direct:
-                if {scope.get("method")} == route.methods and (match := route.path_regex.match(scope["path"])):
-                    scope["route"], request = route, Request(scope, receive)
-                    await self._authenticator.admit(request, role)
-                    _check_query(request, route)
-                    response: Response = await route.endpoint(request, **match.groupdict())
-                    return await response(scope, receive, send)
-            return await router(scope, receive, send)
-
-        return dispatch
+    def describe(self) -> dict[str, Any]:
+        description = self._generated()
+        own = models_json_schema([(body, "validation") for body in self._bodies], ref_template=_REFERENCE)[1]["$defs"]
+        schemas = dict(sorted((description["components"]["schemas"] | own).items()))
+        return description | {"components": {"schemas": schemas, "securitySchemes": _SECURITY}}
 
     def _reference(self, body: type[BaseModel]) -> dict[str, str]:
-        self.bodies.append(body)
-        return {"$ref": f"#/components/schemas/{body.__name__}"}
-
-    def _guarded(self, role: Role) -> type[APIRoute]:
-        authenticator = self._authenticator
-
-        class GuardedRoute(APIRoute):
-            def get_route_handler(self) -> Any:
-                handle = super().get_route_handler()
-
-                async def admit_and_handle(request: Request) -> Response:
-                    await authenticator.admit(request, role)
-                    _check_query(request, self)
-                    return await handle(request)
-
-                return admit_and_handle
-
-        return GuardedRoute
+        self._bodies.append(body)
+        return {"$ref": _REFERENCE.format(model=body.__name__)}
 
 
-def _check_query(request: Request, route: APIRoute) -> None:
-    """A filter that was ignored would give the wrong records. Under /v2, the protocol decides what is refused."""
-    if not request.scope["query_string"] or not route.path.startswith("/v1/"):
-        return
-    known = [parameter.alias for parameter in route.dependant.query_params]
-    for name in request.query_params:
-        if name not in known:
-            raise DataError(
-                f"query.{name[:100]}: is not a parameter of this route, which takes {', '.join(known) or 'none'}"
-            )
-        if len(request.query_params.getlist(name)) > 1:
-            raise DataError(f"query.{name}: is given more than once; send one request for each value")
+@dataclass(frozen=True, eq=False)
+class _Guard:
+    authenticator: Authenticator
+    role: Role
+    query_names: list[str]
+
+    async def admit(self, request: Request) -> None:
+        """A filter that was ignored would give the wrong records. Under /v2, the protocol decides what is refused."""
+        await self.authenticator.admit(request, self.role)
+        if not request.scope["query_string"] or not request.scope["path"].startswith("/v1/"):
+            return
+        for name in request.query_params:
+            if name not in self.query_names:
+                known = ", ".join(self.query_names) or "none"
+                raise DataError(f"query.{name[:100]}: is not a parameter of this route, which takes {known}")
+            if len(request.query_params.getlist(name)) > 1:
+                raise DataError(f"query.{name}: is given more than once; send one request for each value")
+
+
+def _query_names(endpoint: Callable[..., Any], path: str) -> list[str]:
+    """An endpoint's arguments, but for the request, the parts of its path and its headers."""
+    return [
+        name
+        for name, hint in get_type_hints(endpoint, include_extras=True).items()
+        if name not in ("request", "return")
+        and f"{{{name}}}" not in path
+        and not any(isinstance(mark, Header) for mark in get_args(hint))
+    ]

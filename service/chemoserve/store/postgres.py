@@ -1,13 +1,14 @@
 """Connections to PostgreSQL that work behind a pooler, follow a failover and give up on a silent server."""
 
 import threading
+import time
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import psycopg
 import sqlalchemy as sa
 from psycopg.abc import PQGen
-from psycopg.errors import ReadOnlySqlTransaction, _WaitTimeout
+from psycopg.errors import ReadOnlySqlTransaction
 
 T = TypeVar("T")
 CONNECT_SECONDS = 4
@@ -23,9 +24,12 @@ class _TimedConnection(psycopg.Connection[Any]):
     """The limit is kept here, because a frozen server enforces no statement_timeout and its kernel still answers."""
 
     def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
+        seconds, started = ANSWER_SECONDS if timeout is None else timeout, time.monotonic()
         try:
-            return super().wait(gen, interval, ANSWER_SECONDS if timeout is None else timeout)
-        except _WaitTimeout:
+            return super().wait(gen, interval, seconds)
+        except psycopg.OperationalError:
+            if time.monotonic() - started < seconds:
+                raise
             self.pgconn.finish()
             raise psycopg.OperationalError(f"no answer within {ANSWER_SECONDS:g} s") from None
 

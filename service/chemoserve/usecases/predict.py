@@ -1,22 +1,25 @@
-"""Predicting, for every protocol: small requests on the spot, large ones in a thread."""
+"""The one way to a prediction, under every route: decode, predict, record, encode."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from threading import current_thread, main_thread
-from typing import TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
-import anyio.to_thread
+from anyio.to_thread import run_sync
 
 from chemoserve.limits import check_reply, check_size
+from chemoserve.metrics import Metrics
+from chemoserve.store.prediction_log import LogHeader, PredictionLog, input_digest
+from chemoserve.store.registry import Version
+from chemoserve.store.schema import now
 from chemoserve.usecases.model_cache import LoadedVersion, ModelCache
 from chemosolve.data.samples import Samples
+from chemosolve.model.evaluation import Scores, evaluate
 from chemosolve.model.model import Model
 from chemosolve.model.predictions import Predictions
 from chemosolve.molecules.describing import described
 from chemosolve.molecules.description import Describer
 
-Answer = TypeVar("Answer")
+Reply = TypeVar("Reply", covariant=True)
 
 _INLINE_BYTES = 500_000  # of a request body: under a millisecond of work
 _INLINE_VALUES = 250_000
@@ -25,43 +28,79 @@ _OF_ANY_RESULT, _OF_A_TARGET, _OF_AN_EXPLANATION = 5, 4, 25  # values
 _CHARACTERS_PER_VALUE = 100  # of a name that is repeated in each result
 
 
-class _NotSmallError(Exception):
-    """A short body of many short rows, each of which is brought to the model's width."""
+class Batch(NamedTuple):
+    """The samples of a request, and what is asked about them."""
+
+    samples: Samples
+    posted: Samples | Sequence[tuple[str, bytes]]  # the log keeps its digest
+    project: bool = False
+    explain: bool = False
+    evaluate: bool = False
+
+
+class Answer(NamedTuple):
+    version: Version
+    request_id: str
+    samples: Samples  # with their structures described
+    predictions: Predictions
+    validation: Scores | None
+
+
+class Codec(Protocol[Reply]):
+    """One request in its protocol. It cannot be decoded until the model is known."""
+
+    size: float  # in bytes; infinite if decoding has to wait for another process
+
+    def decode(self, model: Model) -> Batch: ...
+
+    def encode(self, answer: Answer) -> Reply: ...
 
 
 @dataclass(frozen=True)
 class Predictor:
     model_cache: ModelCache
     describer: Describer
+    log: PredictionLog
+    metrics: Metrics
 
-    async def answer(self, ref: str, size: float, work: Callable[[LoadedVersion], Answer]) -> Answer:
-        """Run `work`, which decodes a body of `size` bytes, predicts and encodes, where it hinders no one."""
-        served = self.model_cache.at_hand(ref) or await anyio.to_thread.run_sync(self.model_cache.fetch, ref)
-        if size * served.model.effort <= _INLINE_BYTES:
-            with suppress(_NotSmallError):
-                return work(served)
-        return await anyio.to_thread.run_sync(work, served)
+    async def predict(self, ref: str, codec: Codec[Reply], key: str, request_id: str) -> Reply:
+        """A small request is answered on the spot, and a large one in a thread, where it hinders no one."""
+        loaded = self.model_cache.at_hand(ref) or await run_sync(self.model_cache.fetch, ref)
+        batch = codec.decode(loaded.model) if codec.size * loaded.model.effort <= _INLINE_BYTES else None
+        if batch is not None and _is_small(batch, loaded.model):
+            return self._answer(loaded, codec, batch, key, request_id)
+        return await run_sync(self._answer, loaded, codec, batch, key, request_id)
 
-    def predict(
-        self, served: LoadedVersion, samples: Samples, *, project: bool = False, explain: bool = False
-    ) -> Predictions:
-        results, each = len(samples) + len(set(samples.replicates or ())), _values_each(served.model, project, explain)
-        check_reply(results, each)
-        if results * each > _INLINE_REPLY and current_thread() is main_thread():
-            raise _NotSmallError
-        return served.model.predict(self.prepare(served, samples), project=project, explain=explain)
+    def _answer(
+        self, loaded: LoadedVersion, codec: Codec[Reply], batch: Batch | None, key: str, request_id: str
+    ) -> Reply:
+        model, version = loaded.model, loaded.version
+        batch = batch or codec.decode(model)
+        check_reply(*_reply_size(batch, model))
+        check_size(batch.samples, model.layout.width)
+        samples = described(batch.samples, self.describer) if model.layout.kind == "smiles" else batch.samples
+        found = model.predict(samples, project=batch.project, explain=batch.explain)
+        validation = evaluate(found, batch.samples) if batch.evaluate else None
+        identity = version.name, version.version, version.model_digest
+        self._record(LogHeader(now(), key, request_id, *identity, input_digest(batch.posted)), found)
+        return codec.encode(Answer(version, request_id, samples, found, validation))
 
-    def prepare(self, served: LoadedVersion, samples: Samples) -> Samples:
-        """Within the limits, and with structures described by the helpers."""
-        check_size(samples, width := served.model.layout.width)
-        if len(samples) * width > _INLINE_VALUES and current_thread() is main_thread():
-            raise _NotSmallError
-        return described(samples, self.describer) if samples.kind == served.model.layout.kind else samples
+    def _record(self, header: LogHeader, found: Predictions) -> None:
+        self.log.add(header, found.results + (found.joint.results if found.joint else []))
+        for status in set(found.statuses):
+            self.metrics.results(header.model, status).inc(found.statuses.count(status))
 
 
-def _values_each(model: Model, project: bool, explain: bool) -> int:
-    """The size of one result."""
+def _is_small(batch: Batch, model: Model) -> bool:
+    """A short body may hold many short rows, each of which is brought to the model's width."""
+    results, each = _reply_size(batch, model)
+    return results * each <= _INLINE_REPLY and len(batch.samples) * model.layout.width <= _INLINE_VALUES
+
+
+def _reply_size(batch: Batch, model: Model) -> tuple[int, int]:
+    """How many results there are, and the values in each."""
     names, each = model.decision.names, _OF_A_TARGET if model.decision.names_are == "targets" else 1
     own = each * (len(names) + sum(map(len, names)) // _CHARACTERS_PER_VALUE)
-    coordinates = len(model.projection.coef) if project and model.projection is not None else 0
-    return _OF_ANY_RESULT + own + coordinates + _OF_AN_EXPLANATION * explain
+    coordinates = len(model.projection.coef) if batch.project and model.projection is not None else 0
+    results = len(batch.samples) + len(set(batch.samples.replicates or ()))
+    return results, _OF_ANY_RESULT + own + coordinates + _OF_AN_EXPLANATION * batch.explain

@@ -22,7 +22,7 @@ from chemoserve.ingest.entries import Entry
 from chemoserve.ingest.readers.files import read_file
 from chemoserve.ingest.tables.sheets import from_text
 from chemoserve.processes.pool import ProcessPool
-from chemoserve.usecases import bundles
+from chemoserve.store import bundles
 from chemosolve.errors import DataError
 from chemosolve.molecules.describing import in_this_process
 
@@ -107,7 +107,7 @@ def test_an_array_of_a_bundle_cannot_declare_more_than_it_holds():
     with pytest.raises(ValueError, match="shorter than it declares"):
         bundles._array(members["a"])
     with pytest.raises(DataError, match="bundle: is damaged"):
-        bundles.read(expansion.zipped(members, zipfile.ZIP_BZIP2), 10**9, in_this_process)
+        bundles.unpack(expansion.zipped(members, zipfile.ZIP_BZIP2), 10**9, in_this_process)
 
 
 def test_a_helper_is_stopped_when_its_processor_time_is_spent():

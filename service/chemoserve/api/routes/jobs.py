@@ -7,9 +7,9 @@ from anyio.to_thread import run_sync
 from fastapi import Header, Query, Request, Response
 
 from chemoserve.api.codecs import bodies
+from chemoserve.api.codecs.forms import JobForm, is_form, read_form
 from chemoserve.api.paging import After, Limit, next_after
 from chemoserve.api.routes.models import Ref
-from chemoserve.api.routes.uploads import JobForm, is_form, read_form
 from chemoserve.api.routing import BINARY, Routes
 from chemoserve.api.schemas import SLUG, JobPage, JobRequest
 from chemoserve.api.waiting import JobWaiters

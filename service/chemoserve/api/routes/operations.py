@@ -2,13 +2,12 @@
 
 from fastapi import Response
 
-from chemoserve.api.metrics import Metrics
 from chemoserve.api.routing import Routes
 from chemoserve.api.schemas import Health, Readiness
 from chemoserve.service import Service
 
 
-def add_routes(route: Routes, service: Service, metrics: Metrics) -> None:
+def add_routes(route: Routes, service: Service) -> None:
     @route("GET", "/healthz", None, tag="operations")
     async def health() -> Health:
         """The process is alive."""
@@ -22,4 +21,4 @@ def add_routes(route: Routes, service: Service, metrics: Metrics) -> None:
     @route("GET", "/metrics", "predict", tag="operations", gives="text/plain", response_class=Response)
     def read_metrics() -> Response:
         """For Prometheus."""
-        return Response(metrics.render(), media_type="text/plain; version=0.0.4")
+        return Response(service.metrics.render(), media_type="text/plain; version=0.0.4")

@@ -7,19 +7,18 @@ from anyio.to_thread import run_sync
 from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse
 
+from chemoserve.api.access import origin
 from chemoserve.api.codecs import bodies
-from chemoserve.api.recorder import Recorder
+from chemoserve.api.codecs.predictions import PredictionCodec
 from chemoserve.api.routes.models import Ref
-from chemoserve.api.routes.predictions import receive
-from chemoserve.api.routes.uploads import PredictionForm
-from chemoserve.api.routing import BINARY, Routes
+from chemoserve.api.routes.predictions import TAKING_SAMPLES
+from chemoserve.api.routing import Routes
 from chemoserve.api.schemas import PredictionRequest
 from chemoserve.reports.plots.plot import Plot
 from chemoserve.service import Service
-from chemoserve.store.prediction_log import input_digest
-from chemoserve.usecases.model_cache import LoadedVersion
-from chemosolve.data.samples import Samples
+from chemoserve.usecases.predict import Answer, Batch
 from chemosolve.errors import DataError
+from chemosolve.model.model import Model
 from chemosolve.model.results import Result
 
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox allow-modals"
@@ -37,7 +36,23 @@ class SamplePlots(Plots):
     result: Result
 
 
-def add_routes(route: Routes, service: Service, record: Recorder) -> None:
+class _OneRow:
+    """A prediction request, cut down to the row that is drawn."""
+
+    def __init__(self, whole: PredictionCodec, row: int) -> None:
+        self._whole, self._row, self.size = whole, row, whole.size
+
+    def decode(self, model: Model) -> Batch:
+        batch = self._whole.decode(model)
+        if self._row >= len(batch.samples):
+            raise DataError(f"row: is {self._row}, but the {len(batch.samples)} samples are counted from 0")
+        return Batch(batch.samples.only(self._row), batch.posted, project=model.projection is not None, explain=True)
+
+    def encode(self, answer: Answer) -> Answer:
+        return answer
+
+
+def add_routes(route: Routes, service: Service) -> None:
     card_of, renderer = service.store.registry.card, service.renderer
 
     @route("GET", "/v1/models/{ref}/report", "predict", tag="models", fails=(404,), response_class=HTMLResponse)
@@ -57,26 +72,14 @@ def add_routes(route: Routes, service: Service, record: Recorder) -> None:
         "POST",
         "/v1/models/{ref}/plots",
         "predict",
-        tag="predictions",
         body=PredictionRequest,
-        form=PredictionForm,
-        takes=BINARY,
-        fails=(404,),
         response_model=SamplePlots,
+        **TAKING_SAMPLES,
     )
     async def plot_sample(request: Request, ref: Ref, row: Row = 0) -> Response:
         """One row of a prediction request: its explained result, and the plots that show the reason."""
-        received = await receive(request, service)
-
-        def work(served: LoadedVersion) -> tuple[LoadedVersion, Samples, Result]:
-            samples = received.decode(served)[0]
-            if row >= len(samples):
-                raise DataError(f"row: is {row}, but the {len(samples)} samples are counted from 0")
-            one = service.predictor.prepare(served, samples.only(row))
-            found = served.model.predict(one, project=served.model.projection is not None, explain=True)
-            record(request, served.version, input_digest(received.files or samples), found)
-            return served, one, found.results[0]
-
-        served, one, result = await service.predictor.answer(ref, received.size, work)
-        card = await run_sync(card_of, f"{served.version.name}@{served.version.version}")
-        return bodies.reply(SamplePlots(await renderer.sample_plots(card, one, result), result))
+        codec = _OneRow(await PredictionCodec(request, service, "predict").read(), row)
+        answer = await service.predictor.predict(ref, codec, *origin(request))
+        card = await run_sync(card_of, f"{answer.version.name}@{answer.version.version}")
+        result = answer.predictions.results[0]
+        return bodies.reply(SamplePlots(await renderer.sample_plots(card, answer.samples, result), result))

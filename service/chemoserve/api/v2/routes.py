@@ -5,19 +5,17 @@ from typing import Annotated, Any
 
 from fastapi import Path, Request, Response
 
-from chemoserve.api.codecs import bodies, json, tensors
+from chemoserve.api.access import origin
+from chemoserve.api.codecs import bodies
 from chemoserve.api.examples import MODEL
-from chemoserve.api.recorder import Recorder
 from chemoserve.api.routes.models import Ref
 from chemoserve.api.routing import BINARY, Routes
-from chemoserve.api.v2 import outputs, schemas
-from chemoserve.api.v2.schemas import InferenceReply, InferenceRequest, ModelMetadata, ServerMetadata, Wanted
+from chemoserve.api.v2 import schemas
+from chemoserve.api.v2.codec import InferenceCodec
+from chemoserve.api.v2.schemas import InferenceReply, InferenceRequest, ModelMetadata, ServerMetadata
 from chemoserve.errors import StorageError, UnusableVersionError
 from chemoserve.service import Service
-from chemoserve.store.prediction_log import input_digest
-from chemoserve.usecases.model_cache import LoadedVersion
 from chemosolve.errors import DataError
-from chemosolve.model.predictions import Predictions
 
 Name = Annotated[str, Path(examples=[MODEL])]
 Version = Annotated[str, Path(description="A number, `latest` or an alias.", examples=["1"])]
@@ -28,21 +26,12 @@ _LOOKING_UP: dict[str, Any] = {"tag": _TAG, "fails": (400, 404)}
 _INFERRING: dict[str, Any] = _LOOKING_UP | {"body": InferenceRequest, "takes": BINARY, "gives": BINARY, "direct": True}
 
 
-def add_routes(route: Routes, service: Service, record: Recorder) -> None:
+def add_routes(route: Routes, service: Service) -> None:
     @route("POST", f"{_MODEL}/infer", "predict", response_model=InferenceReply, **_INFERRING)
     async def infer(request: Request, ref: Ref) -> Response:
         """A fault of a tensor is a 400. A row that the model cannot use has the `status` error."""
         body = await bodies.read(request, service.settings.max_prediction_bytes)
-
-        def work(served: LoadedVersion) -> Response:
-            text, binary = tensors.split(body, bodies.header(request, tensors.HEADER))
-            asked = InferenceRequest.model_validate(json.decode(text))
-            samples, wanted = asked.samples(served.model.layout, binary), asked.wanted(outputs.offered(served.model))
-            found = service.predictor.predict(served, samples, project="coordinates" in wanted)
-            record(request, served.version, input_digest(samples), found)
-            return _reply(served, asked, request.scope["request_id"], wanted, found)
-
-        return await service.predictor.answer(ref, len(body), work)
+        return await service.predictor.predict(ref, InferenceCodec(request, body), *origin(request))
 
     @route("POST", f"{_VERSION}/infer", "predict", response_model=InferenceReply, **_INFERRING)
     async def infer_with_version(request: Request, name: Name, version: Version) -> Response:
@@ -85,32 +74,3 @@ def add_routes(route: Routes, service: Service, record: Recorder) -> None:
         except StorageError as error:
             raise DataError(str(error)) from None
         return {"ready": True}
-
-
-def _reply(
-    served: LoadedVersion, asked: InferenceRequest, request_id: str, wanted: Wanted, found: Predictions
-) -> Response:
-    described: list[dict[str, Any]] = []
-    binary, contents = [], outputs.contents(found)
-    for name, (layout, in_binary) in wanted.items():
-        shape, items = contents[name]
-        output: dict[str, Any] = {"name": name, "datatype": layout[0], "shape": shape}
-        described.append(output)
-        if in_binary:
-            binary.append(tensors.packed(items))
-            output["parameters"] = {"binary_data_size": len(binary[-1])}
-        else:
-            output["data"] = items
-    version, confidence = served.version, served.model.decision.confidence
-    text = bodies.encode(
-        {
-            "model_name": version.name,
-            "model_version": str(version.version),
-            "id": request_id if asked.id is None else asked.id,
-            "parameters": {"model_digest": version.model_digest, "request_id": request_id, "confidence": confidence},
-            "outputs": described,
-        }
-    )
-    if not binary:
-        return Response(text, media_type="application/json")
-    return Response(b"".join([text, *binary]), headers={tensors.HEADER: str(len(text))}, media_type=BINARY)

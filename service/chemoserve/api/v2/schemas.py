@@ -8,16 +8,16 @@ from pydantic import ConfigDict, Field, WithJsonSchema
 
 from chemoserve.api.codecs import tensors
 from chemoserve.api.schemas import LONGEST_TEXT, Text
-from chemoserve.api.v2 import outputs
-from chemoserve.api.v2.outputs import TensorType
 from chemoserve.limits import MAX_VALUES
 from chemoserve.usecases.model_cache import LoadedVersion
 from chemosolve.data.layout import Columns, Layout
 from chemosolve.data.samples import Samples, listing
 from chemosolve.errors import DataError
+from chemosolve.model.model import Model
 from chemosolve.schema import Record
 
 Data = Annotated[Any, WithJsonSchema({"type": "array", "items": {}})]
+TensorType = tuple[str, list[int]]  # datatype and shape, in which -1 is the number of rows
 Wanted = dict[str, tuple[TensorType, bool]]  # by name, and whether in binary
 _BESIDE_SAMPLES = ("axis", "names", "ids")
 
@@ -160,6 +160,15 @@ class ModelMetadata:
     outputs: list[TensorMetadata]
 
 
+def offered_outputs(model: Model) -> dict[str, TensorType]:
+    """`classes` and `targets` name the columns of the others."""
+    offers = {
+        name: ("BYTES", [-1]) if isinstance(output, list) else ("FP64", [-1, *output.shape[1:]])
+        for name, output in model.empty_outputs.items()
+    }
+    return offers | {model.decision.names_are: ("BYTES", [len(model.decision.names)])}
+
+
 def describe(served: LoadedVersion, versions: list[int]) -> ModelMetadata:
     def listed(layouts: dict[str, TensorType]) -> list[TensorMetadata]:
         return [
@@ -170,5 +179,5 @@ def describe(served: LoadedVersion, versions: list[int]) -> ModelMetadata:
     inputs: dict[str, TensorType] = {
         layout.kind: ("BYTES", [-1]) if layout.kind == "smiles" else ("FP64", [-1, *_sample_shape(layout)])
     }
-    name, offered = served.version.name, outputs.offered(served.model)
+    name, offered = served.version.name, offered_outputs(served.model)
     return ModelMetadata(name, list(map(str, versions)), "chemoserve", listed(inputs), listed(offered))

@@ -1,57 +1,23 @@
-"""Requests that are forms with files, and the route that shows how files are understood."""
+"""The route that shows how files are understood."""
 
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from anyio.to_thread import run_sync
 from fastapi import Request, Response
-from pydantic import Field, Json
-from starlette.datastructures import UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
 
 from chemoserve import budget
 from chemoserve.api.codecs import bodies
+from chemoserve.api.codecs.forms import ReadForm, is_form, read_form
 from chemoserve.api.routing import Routes
-from chemoserve.api.schemas import Slug, Text
-from chemoserve.errors import MalformedError, UnsupportedMediaError
-from chemoserve.ingest.documents import ReadingOptions
+from chemoserve.errors import UnsupportedMediaError
 from chemoserve.ingest.entries import Entry
-from chemoserve.ingest.uploads import Uploads
 from chemoserve.reports.plots.plot import Plot
 from chemoserve.service import Service
 from chemosolve.data.samples import Kind
-from chemosolve.errors import DataError
-from chemosolve.model.card import MethodName
-from chemosolve.training.options import Options
-
-MAX_FILES = 20_000
-
-
-class ReadForm(ReadingOptions):
-    scans: bool = False
-    """Show each scan of a run, in place of its total ion chromatogram."""
-    preview: bool = False
-    """Give plots in place of the axes and intensities."""
-
-
-class PredictionForm(ReadingOptions):
-    explain: bool = False
-
-
-class JobForm(ReadingOptions):
-    model: Slug
-    method: MethodName | None = None
-    """By default fllr for spectra with labels, and msr for everything else."""
-    options: Json[Options] = Field(default_factory=Options)
-    """As JSON."""
-    promote: bool | None = None
-    webhook: Text | None = None
-
-
-Form = TypeVar("Form", bound=ReadingOptions)
 
 
 @dataclass(frozen=True)
@@ -78,38 +44,6 @@ class Understood:
     samples: list[UnderstoodSample]
     notes: list[str]
     plots: list[Plot]
-
-
-def is_form(request: Request) -> bool:
-    return (bodies.header(request, "content-type") or "").lower().startswith("multipart/form-data")
-
-
-async def read_form(request: Request, schema: type[Form], limit: int) -> tuple[Form, Uploads]:
-    body = await bodies.read(request, limit)
-    parser = MultiPartParser(request.headers, bodies.in_pieces(body), max_files=MAX_FILES)
-    try:
-        form = await parser.parse()
-    except (MultiPartException, ValueError) as error:
-        raise MalformedError(f"the form cannot be read: {getattr(error, 'message', error)}") from None
-    files, fields = list[tuple[str, bytes]](), dict[str, Any]()
-    try:
-        for name, value in form.multi_items():
-            if isinstance(value, UploadFile) != (name == "file"):
-                raise DataError(f"{name[:100]}: files, each with a file name, go in parts that are named `file`")
-            if isinstance(value, UploadFile):
-                files.append((value.filename or f"file {len(files) + 1}", await value.read()))
-            elif name.endswith("_columns"):
-                fields.setdefault(name, []).append(value)
-            elif fields.setdefault(name, value) != value:
-                raise DataError(f"{name[:100]}: is given more than once")
-    finally:
-        await form.close()
-    if not files:
-        raise DataError("file: is required")
-    asked = schema.model_validate(fields)
-    return asked, Uploads(
-        files, ReadingOptions(**{name: getattr(asked, name) for name in ReadingOptions.model_fields}), limit
-    )
 
 
 def add_routes(route: Routes, service: Service) -> None:

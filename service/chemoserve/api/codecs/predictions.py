@@ -1,0 +1,55 @@
+"""A prediction under /v1: JSON or files in, and JSON or CSV out."""
+
+import math
+from typing import Any, Literal, Self
+
+from fastapi import Request, Response
+
+from chemoserve.api.codecs import bodies
+from chemoserve.api.codecs.export import to_csv
+from chemoserve.api.codecs.forms import PredictionForm, is_form, read_form
+from chemoserve.api.schemas import EvaluationReply, EvaluationRequest, PredictionReply, PredictionRequest
+from chemoserve.service import Service
+from chemoserve.usecases.predict import Answer, Batch
+from chemosolve.model.model import Model
+
+
+class PredictionCodec:
+    size: float
+
+    def __init__(self, request: Request, service: Service, action: Literal["predict", "project", "evaluate"]) -> None:
+        self._request, self._service, self._notes = request, service, list[str]()
+        self._project, self._evaluate = action == "project", action == "evaluate"
+
+    async def read(self) -> Self:
+        request, limit = self._request, self._service.settings.max_prediction_bytes
+        self._form = await read_form(request, PredictionForm, limit) if is_form(request) else None
+        self._body = b"" if self._form else await bodies.read(request, limit)
+        self.size = math.inf if self._form else len(self._body)
+        return self
+
+    def decode(self, model: Model) -> Batch:
+        if self._form:
+            (form, uploads), readers = self._form, self._service.file_readers
+            samples, self._notes = uploads.samples(readers, labelled=self._evaluate, layout=model.layout)
+            return Batch(samples, uploads.files, self._project, form.explain, self._evaluate)
+        asked: Any = bodies.parse(EvaluationRequest if self._evaluate else PredictionRequest, self._request, self._body)
+        samples = asked.samples()
+        return Batch(samples, samples, self._project, asked.explain, self._evaluate)
+
+    def encode(self, answer: Answer) -> Response:
+        version, found = answer.version, answer.predictions
+        source: dict[str, Any] = {
+            "model": version.name,
+            "version": version.version,
+            "model_digest": version.model_digest,
+            "request_id": answer.request_id,
+            "confidence": found.decision.confidence,
+        }
+        if (bodies.header(self._request, "accept") or "").startswith("text/csv"):
+            return Response(to_csv(found, source), media_type="text/csv")
+        joint = found.joint.results if found.joint else None
+        reply = PredictionReply(**source, results=found.results, samples=joint, notes=self._notes)
+        if answer.validation is not None:
+            reply = EvaluationReply(**vars(reply), validation=answer.validation)
+        return bodies.reply(reply)
