@@ -39,6 +39,7 @@ def save_traces(folder, rows, names):
     return folder
 
 
+@pytest.mark.slow
 def test_json_tables_a_workbook_and_a_folder_give_the_same_model_and_verdicts(client, tmp_path):
     frame = pd.DataFrame(X, columns=AXIS, index=pd.Index(IDS, name="id"))
     table = frame.assign(label=LABELS)[["label", *AXIS]]
@@ -117,6 +118,7 @@ def test_csv_keeps_ids_leaves_failed_rows_blank_and_runs_nothing(client, origin)
     assert (lines[2]["label"], lines[2]["version"], content[:3]) == ("Korea", "1", b"\xef\xbb\xbf")
 
 
+@pytest.mark.slow
 def test_from_a_folder_to_verdicts_on_the_command_line(run, tmp_path):
     save_traces(tmp_path / "spectra", X, IDS)
     (tmp_path / "labels.csv").write_text(

@@ -39,6 +39,7 @@ def outputs(reply):
     return {output["name"]: output["data"] for output in reply.json()["outputs"]}
 
 
+@pytest.mark.slow
 def test_other_peoples_clients_get_the_same_answers(server, origin, tmp_path):
     smiles = [f"{'C' * length}{end}" for length in range(1, 9) for end in ("O", "N")]
     server.train("chains", "msr", {"smiles": smiles, "values": list(map(len, smiles))})

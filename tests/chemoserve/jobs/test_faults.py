@@ -31,6 +31,7 @@ from tests.harness.service import wait_until
 from tests.synthetic import quick_job
 
 ERRORS = sqlite3.OperationalError, RuntimeError  # one that means "try later", and one that nobody foresaw
+DATA_SETS = 13  # jobs take turns with them, so no job shares its data with any of the three rounds before or after
 
 
 class Faults:
@@ -110,9 +111,21 @@ class ThreadChild:
         self._thread.join()
 
 
+def once_for_each_data_set(train):
+    trained = {}
+
+    def remembered(samples, method, options, progress):
+        progress("fitting", 0.0)
+        if (digest := samples.digest()) not in trained:
+            trained[digest] = train(samples, method, options, progress)
+        return trained[digest]
+
+    return remembered
+
+
 class Lab:
     def __init__(self, settings, patch):
-        self.faults, self._seeds = Faults(), count()
+        self.faults, self._numbers = Faults(), count()
         self.store, self._observed = Store(settings), Store(settings)  # the test reads through one without faults
         prepare_database(settings, self.store.database)
         self._submissions = Submissions(settings, self.store)
@@ -129,8 +142,9 @@ class Lab:
         """Returns the jobs that were accepted, once each has ended with a model of its own data or with none."""
         given = {}
         for _ in range(3):
-            name, body = f"m{(seed := next(self._seeds))}", quick_job(seed=seed)
-            labels = tuple(f"{label}-{name}" for label in body["data"]["labels"][:6])
+            name = f"m{(number := next(self._numbers))}"
+            body = quick_job(seed=(seed := number % DATA_SETS))
+            labels = tuple(f"{label}-{seed}" for label in body["data"]["labels"][:6])
             given[name] = Samples("spectra", np.array(body["data"]["spectra"][:6]), labels=labels)
             with suppress(Exception):  # the caller is told, and the job may or may not have been queued
                 options = Options.model_validate(body["options"])
@@ -145,7 +159,7 @@ class Lab:
             if job.status == "succeeded":
                 card = self._observed.registry.card(job.model)
                 assert (card["job_id"], card["data_digest"]) == (job.id, given[job.model].digest())
-                assert f"Korea-{job.model}" in str(card)  # what was fitted, and not only what was declared
+                assert set(card["data"]["classes"]) == set(given[job.model].labels)  # fitted, and not only declared
         return listed()
 
     def close(self):
@@ -160,6 +174,7 @@ def lab(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(fitting, "warm_up", lambda: None)
         patch.setattr(fitting, "_NICENESS", 0)
+        patch.setattr(fitting, "train", once_for_each_data_set(fitting.train))
         patch.setattr(runner, "_RETRY_SECONDS", 0.0)
         patch.setattr(runner, "_WATCH_SECONDS", 0.005)
         patch.setattr(runner, "_IDLE_MEGABYTES", np.inf)
