@@ -51,3 +51,9 @@ def quick_job(model="quick", seed=0, **more):
 def slow_job(model="slow", permutations=1000):
     """The body of a job that takes about a tenth of a second for each permutation."""
     return quick_job(model, options={"permutations": permutations, "preprocessing": []})
+
+
+def assert_reported(results, labels):
+    """Every estimate is right, and all are ok but the odd one that any limit from held-out samples refuses."""
+    assert [result.estimate for result in results] == list(labels)
+    assert np.mean([result.status == "ok" for result in results]) >= 0.75

@@ -1,20 +1,21 @@
-"""Multivariate subspace regression and fused lasso logistic regression."""
+"""Multivariate subspace regression, fused lasso logistic regression, and an identity check."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from chemosolve.fllr.estimators import FusedLassoLogistic, FusedLassoLogisticCV
+    from chemosolve.identity.estimators import IdentityCheck
     from chemosolve.msr.estimators import MSR, MSRClassifier
 
-__all__ = ["MSR", "FusedLassoLogistic", "FusedLassoLogisticCV", "MSRClassifier"]
+__all__ = ["MSR", "FusedLassoLogistic", "FusedLassoLogisticCV", "IdentityCheck", "MSRClassifier"]
 
 
 def __getattr__(name: str) -> Any:
     # On first use, so that serving a fitted model imports neither scikit-learn nor Numba.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    method = "msr" if name.startswith("MSR") else "fllr"
+    method = {"M": "msr", "F": "fllr", "I": "identity"}[name[0]]
     return getattr(import_module(f"chemosolve.{method}.estimators"), name)
 
 

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import chemosolve
-from chemosolve import MSR, FusedLassoLogistic, FusedLassoLogisticCV, MSRClassifier
+from chemosolve import MSR, FusedLassoLogistic, FusedLassoLogisticCV, IdentityCheck, MSRClassifier
 from chemosolve.data.samples import Samples
 from chemosolve.training.training_set import TrainingSet
 from chemosolve.validation.folds import assign_folds
@@ -23,10 +23,10 @@ X = np.random.default_rng(0).standard_normal((60, 8)) + 2.0 * y[:, None]
 
 
 def test_the_exports_are_pinned():
-    assert dir(chemosolve) == ["FusedLassoLogistic", "FusedLassoLogisticCV", "MSR", "MSRClassifier"]
+    assert dir(chemosolve) == ["FusedLassoLogistic", "FusedLassoLogisticCV", "IdentityCheck", "MSR", "MSRClassifier"]
 
 
-@parametrize_with_checks(ESTIMATORS)
+@parametrize_with_checks([*ESTIMATORS, IdentityCheck(cv=3)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

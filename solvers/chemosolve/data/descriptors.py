@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from chemosolve.arrays import Floats, Ints
-from chemosolve.data.layout import Columns
+from chemosolve.data.layout import Columns, largest_parts
 from chemosolve.data.samples import Samples, listing
 from chemosolve.errors import DataError
 from chemosolve.stored import stored
@@ -29,6 +29,12 @@ class Descriptors(Columns):
     @property
     def gaps(self) -> Ints:
         return np.arange(1, self.width)  # no column is the neighbour of another
+
+    def describe(self, channels: Ints, parts: Floats) -> str:
+        names = [
+            self.names[column] if self.names else f"column {column + 1}" for column in channels[largest_parts(parts)]
+        ]
+        return f"in {listing(names)}"
 
     def facts(self) -> dict[str, Any]:
         return {"columns": self.width, "names": self.names and list(self.names)}

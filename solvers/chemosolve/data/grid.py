@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from chemosolve.arrays import Bools, Floats, Ints
-from chemosolve.data.layout import Columns
+from chemosolve.data.layout import Columns, largest_parts
 from chemosolve.data.samples import Samples, listing
 from chemosolve.data.units import convert
 from chemosolve.errors import DataError
@@ -16,6 +16,7 @@ from chemosolve.stored import stored
 
 Extent = dict[str, Any]  # where some channels lie, as the fields of a window
 _GAP_STEPS = 3.5  # a step this many times those around it is a gap in the axis
+_PIECES = 40
 _SAME_POINT = 1e-6  # of a step
 _MOST_SHORTFALL = 0.01  # of the range, for an axis whose steps are wider than the model's
 
@@ -69,6 +70,17 @@ class Grid(Columns):
 
     def extent(self, channels: Ints) -> Extent:
         return {"start": float(self.points[channels.min()]), "end": float(self.points[channels.max()])}
+
+    def describe(self, channels: Ints, parts: Floats) -> str:
+        """The axis is cut into equal pieces, and those that stand out are joined where they touch."""
+        pieces = channels * _PIECES // len(self.kept)
+        chosen = np.sort(largest_parts(np.bincount(pieces, parts)))
+        runs = np.split(chosen, np.flatnonzero(np.diff(chosen) > 1) + 1)
+        ends = -(-np.array([[run[0], run[-1] + 1] for run in runs]) * len(self.kept) // _PIECES) - [0, 1]
+        spans = listing(
+            [f"{start:.5g} to {end:.5g}" for start, end in self.points[np.minimum(ends, len(self.kept) - 1)]]
+        )
+        return f"at {spans} {self.unit or ''}".strip() if self.has_axis else f"at the points {spans}"
 
     def name(self, channel: int) -> str:
         return f"{self.points[channel]:.10g}"

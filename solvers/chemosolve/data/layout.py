@@ -5,6 +5,9 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Any, ClassVar
 
+import numpy as np
+
+from chemosolve.arrays import Floats, Ints
 from chemosolve.data.samples import Kind, Samples
 
 _BLOCK_VALUES = 2**21
@@ -50,5 +53,15 @@ class Columns(Layout):
         """Of a column of the arranged rows."""
 
     @abstractmethod
+    def describe(self, channels: Ints, parts: Floats) -> str:
+        """Where most of a difference lies, given its part at some of the arranged columns: "at ..." or "in ..."."""
+
+    @abstractmethod
     def facts(self) -> dict[str, Any]:
         """For the card."""
+
+
+def largest_parts(parts: Any) -> Ints:
+    """The few that stand out, the largest first."""
+    largest = np.argsort(-parts, kind="stable")[:3]
+    return np.asarray(largest[parts[largest] >= min(parts[largest[0]], parts[largest[0]] / 3)])

@@ -17,7 +17,7 @@ Kind = Literal["spectra", "descriptors", "smiles"]
 
 LARGEST_VALUE = 1e30  # far above any measurement, and far enough below overflow to square and sum
 _MOST_FILLED_IN = 1_000_000  # values; a larger table without one row of the right length is likely transposed
-_PER_ROW = ("ids", "replicates", "groups", "labels", "values")
+_PER_ROW = ("ids", "replicates", "groups", "labels", "values", "claims")
 _ONLY_WITH = {"axis": "spectra", "axis_unit": "spectra", "shape": "spectra", "names": "descriptors"}
 
 
@@ -40,6 +40,7 @@ class Samples:
     trace_axis: Floats | None = None
     trace_unit: str | None = None
     time_step: float | None = None  # seconds, over which the scans of runs were averaged
+    claims: Sequence[str] | None = None  # what each row is sold as; blank for none
 
     def __post_init__(self) -> None:
         if not len(self.rows):

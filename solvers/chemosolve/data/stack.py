@@ -8,9 +8,9 @@ import numpy as np
 
 from chemosolve.arrays import Floats, Ints
 from chemosolve.data.grid import Extent, Grid
-from chemosolve.data.layout import Columns
+from chemosolve.data.layout import Columns, largest_parts
 from chemosolve.data.regions import flat_gaps
-from chemosolve.data.samples import Samples
+from chemosolve.data.samples import Samples, listing
 from chemosolve.data.units import convert
 from chemosolve.errors import DataError
 from chemosolve.stored import stored
@@ -60,6 +60,11 @@ class Stack(Columns):
     def extent(self, channels: Ints) -> Extent:
         traces, points = np.divmod(channels, self.shape[1])
         return self.grid.extent(points) | {"traces": sorted(self.traces[[traces.min(), traces.max()]].tolist())}
+
+    def describe(self, channels: Ints, parts: Floats) -> str:
+        traces, points = np.divmod(channels, self.shape[1])
+        chosen = [f"{place:g}" for place in self.traces[largest_parts(np.bincount(traces, parts))]]
+        return f"{self.grid.describe(points, parts)}, in {self.trace_unit or 'the traces'} {listing(chosen)}"
 
     def name(self, channel: int) -> str:
         trace, point = divmod(channel, self.shape[1])

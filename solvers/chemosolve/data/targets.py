@@ -25,6 +25,10 @@ class Targets:
         return Targets(*(None if part is None else part[rows] for part in vars(self).values()))  # type: ignore[arg-type]
 
     @property
+    def n_classes(self) -> int:
+        return 0 if self.codes is None else int(self.values.shape[1])
+
+    @property
     def default_axes(self) -> int:
         return int(self.values.shape[1]) - (self.codes is not None)
 

@@ -27,6 +27,7 @@ class Choices(Record):
     kernel: bool | None = None
     preprocessing: list[Step]
     exclude: list[list[float]]
+    challenges: list[str] | None = None
     confidence: float
     seed: int
 
@@ -68,6 +69,52 @@ class PermutationTest(Record):
     p_value: float
 
 
+class FalseAlarms(Record):
+    """The share of genuine held-out rows that were `outside_domain`."""
+
+    overall: float
+    by_class: dict[str, float]
+    dd_simca: float
+    """The share that DD-SIMCA refused on the same folds."""
+
+
+class Strangers(Record):
+    """The share of a class that was `ok`, as another, when it was left out of training."""
+
+    overall: float
+    """The mean over the classes."""
+    by_class: dict[str, float]
+    outside_domain: float
+    """The share that was caught. The rest was inconclusive."""
+    dd_simca: float
+    """The share that DD-SIMCA caught."""
+
+
+class Challenge(Record):
+    """What became of the rows of one known adulterant or look-alike, as shares."""
+
+    rows: int
+    ok: float
+    outside_domain: float
+    dd_simca: float
+    """The share that DD-SIMCA refused."""
+
+
+class Mixture(Record):
+    """Computed blends of held-out samples of `label` with some of `added`."""
+
+    label: str
+    added: str
+    ok: dict[str, float]
+    """By the share added: how many of them were `ok`, under any label."""
+
+
+class ConfusedPair(Record):
+    labels: list[str]
+    confused: float
+    """The mean share of each that was estimated as the other."""
+
+
 class Validation(Scores):
     """Out-of-sample figures from nested cross-validation."""
 
@@ -77,6 +124,11 @@ class Validation(Scores):
     """Other methods, tuned and scored on the same folds."""
     scaffold: "ScaffoldValidation | None" = None
     permutation_test: PermutationTest | None = None
+    false_alarms: FalseAlarms | None = None
+    strangers: Strangers | None = None
+    challenges: dict[str, Challenge] | None = None
+    mixtures: list[Mixture] | None = None
+    confused_pairs: list[ConfusedPair] | None = None
 
 
 class ScaffoldValidation(Figures):

@@ -24,6 +24,10 @@ class Scores(Figures):
     """For each class, the share that was `ok` with another label: of its rows or, on a card, of its samples."""
     coverage: PerTarget | None = None
     """The share of intervals that hold the true value."""
+    genuine_ok: float | None = None
+    """Of an identity model: the share of its own class that was `ok`."""
+    others_ok: float | None = None
+    """And the share of the samples with any other label."""
 
 
 def evaluate(found: Predictions, samples: Samples) -> Scores:

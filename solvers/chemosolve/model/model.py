@@ -10,6 +10,7 @@ from chemosolve.data.layout import Layout
 from chemosolve.data.samples import Samples
 from chemosolve.errors import DataError
 from chemosolve.linear import Affine
+from chemosolve.model.claims import read_claims
 from chemosolve.model.decisions.decision import Decision, Outputs
 from chemosolve.model.domains.domain import Domain, Position
 from chemosolve.model.members import Member, Treatment, merged
@@ -58,7 +59,7 @@ class Model:
     @cached_property
     def _projecting_maps(self) -> list[tuple[Treatment, Affine]]:
         if self.projection is None:
-            raise DataError("this model has no subspace to project into; train one with the `method` msr")
+            raise DataError("this model has no subspace to project into; the `method` auto or msr gives one")
         return merged(self.members, len(self.projection.coef))
 
     def predict(self, samples: Samples, *, project: bool = False, explain: bool = False) -> Predictions:
@@ -72,22 +73,32 @@ class Model:
             found = Predictions.concatenate([self._predict(block, project, explain) for block in blocks])
         return found if samples.replicates is None else found.with_joint_verdicts(samples.replicates)
 
+    def judge_rows(self, rows: Any) -> Predictions:
+        """Of rows that are arranged already."""
+        parts, most = [], self.layout.block_rows
+        for first in range(0, len(rows), most):
+            corrected = self.corrections(rows[first : first + most], faults := dict[int, str]())
+            scores = self._outputs(corrected, self._maps, faults)
+            parts.append(judge(self.decision, scores, self.domain.locate(corrected, self.layout), faults=faults))
+        return Predictions.concatenate(parts)
+
     def _predict(self, samples: Samples, project: bool, explain: bool) -> Predictions:
         rows, faults, notes = self.layout.arrange(samples)
+        claims = None if samples.claims is None else read_claims(samples.claims, self.decision, faults)
         rows = self.corrections(rows, faults)
-        position = self.domain.locate(rows)
-        first, *others = (
-            treatment.apply(rows, affine, faults)
-            for treatment, affine in (self._projecting_maps if project else self._maps)
-        )
-        outputs, n_scores = sum(others, first), len(self.decision.names)
-        details = self.layout.details(rows, explain)
+        outputs = self._outputs(rows, self._projecting_maps if project else self._maps, faults)
+        scores, details = outputs[:, : len(self.decision.names)], self.layout.details(rows, explain)
         if project:
-            details["coordinates"] = outputs[:, n_scores:].tolist()
+            details["coordinates"] = outputs[:, scores.shape[1] :].tolist()
         if explain and self.windowed is not None:
-            details["windows"] = self._drivers(self.windowed, rows, outputs[:, :n_scores])
+            details["windows"] = self._drivers(self.windowed, rows, scores)
         said = [[*samples.notes.get(row, ()), *notes] for row in range(len(samples))]
-        return judge(self.decision, outputs[:, :n_scores], position, samples.ids, said, faults, details)
+        found = judge(self.decision, scores, self.domain.locate(rows, self.layout), samples.ids, said, faults, details)
+        return found if claims is None else found.with_claims(claims)
+
+    def _outputs(self, rows: Any, maps: list[tuple[Treatment, Affine]], faults: dict[int, str]) -> Floats:
+        outputs = [treatment.apply(rows, affine, faults) for treatment, affine in maps]
+        return sum(outputs[1:], outputs[0]) if outputs else np.zeros((len(rows), 1))
 
     def _drivers(self, member: Member, rows: Floats, scores: Floats) -> list[Any]:
         assert isinstance(member.treatment, Pipeline) and member.centre is not None

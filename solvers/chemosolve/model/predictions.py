@@ -14,7 +14,7 @@ from chemosolve.model.decisions.decision import Decision, Outputs
 from chemosolve.model.domains.domain import Position
 from chemosolve.model.results import Result, Status
 
-_PER_ROW = ("scores", "estimates", "distances", "remoteness", "statuses", "ids", "notes", "errors")
+_PER_ROW = ("scores", "estimates", "distances", "remoteness", "statuses", "ids", "notes", "errors", "by_class")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Predictions:
     notes: list[list[str]]
     errors: list[str | None]
     details: dict[str, list[Any]]  # more fields of each result, such as its coordinates
+    by_class: Floats | None  # as in Position
     joint: "Predictions | None" = None  # a verdict for each value of `replicates`
 
     def __len__(self) -> int:
@@ -69,14 +70,41 @@ class Predictions:
             outputs["smiles"] = self.details["smiles"]
         if "coordinates" in self.details:
             outputs["coordinates"] = np.where(self.having("error")[:, None], np.nan, self.details["coordinates"])
-        return outputs | {"distance": self.distances}
+        outputs["distance"] = self.distances
+        if "conforms" in self.details:
+            outputs["claim"] = self.details["claim"]
+            outputs["conforms"] = [None if own is None else str(own).lower() for own in self.details["conforms"]]
+        return outputs
+
+    def with_claims(self, claims: Sequence[int | None]) -> "Predictions":
+        """A row conforms if it is ok as the class that it claims, and does not if that class is ruled out."""
+        ruled_out = self.decision.ruled_out(self.estimates) & ~self.having("outside_domain")[:, None]
+        if self.by_class is not None:
+            ruled_out |= self.by_class > 1
+        given = self.decision.given(self.estimates).tolist()
+
+        def conforms(row: int, code: int | None) -> bool | None:
+            if code is None or self.errors[row]:
+                return None
+            if self.statuses[row] == "ok":
+                return bool(given[row] == code)
+            return False if ruled_out[row, code] else None
+
+        names = [None if code is None else self.decision.names[code] for code in claims]
+        return replace(
+            self, details=self.details | {"claim": names, "conforms": list(map(conforms, range(len(self)), claims))}
+        )
 
     def take(self, rows: Ints) -> "Predictions":
         def taken(entries: Any) -> Any:
             return entries[rows] if isinstance(entries, np.ndarray) else [entries[row] for row in rows]
 
         details = {name: taken(entries) for name, entries in self.details.items()}
-        return replace(self, details=details, **{name: taken(vars(self)[name]) for name in _PER_ROW})
+        return replace(
+            self,
+            details=details,
+            **{name: taken(vars(self)[name]) for name in _PER_ROW if vars(self)[name] is not None},
+        )
 
     @staticmethod
     def concatenate(parts: "Sequence[Predictions]") -> "Predictions":
@@ -85,7 +113,13 @@ class Predictions:
 
         details = {name: joined([part.details[name] for part in parts]) for name in parts[0].details}
         return replace(
-            parts[0], details=details, **{name: joined([vars(part)[name] for part in parts]) for name in _PER_ROW}
+            parts[0],
+            details=details,
+            **{
+                name: joined([vars(part)[name] for part in parts])
+                for name in _PER_ROW
+                if vars(parts[0])[name] is not None
+            },
         )
 
     def with_joint_verdicts(self, replicates: Sequence[str]) -> "Predictions":
@@ -112,10 +146,24 @@ class Predictions:
                 doubts[sample] = f"the replicates disagree: {outside} of {len(usable)} are outside the domain"
             elif not self.decision.agree(self.estimates[usable]):
                 doubts[sample] = "the replicates disagree"
-        return replace(
-            self,
-            joint=judge(self.decision, np.zeros((n, 0)), position, list(rows_of), notes, faults, {}, doubts, estimates),
-        )
+        joint = judge(self.decision, np.zeros((n, 0)), position, list(rows_of), notes, faults, {}, doubts, estimates)
+        if "claim" in self.details:
+            claims, conforms = (
+                zip(*map(self._joint_claim, rows_of.values(), joint.statuses), strict=True) if n else ((), ())
+            )
+            joint.details.update(claim=list(claims), conforms=list(conforms))
+        return replace(self, joint=joint)
+
+    def _joint_claim(self, rows: list[int], status: Status) -> tuple[str | None, bool | None]:
+        """Replicates that claim different classes, or whose verdicts differ, settle nothing."""
+        usable = [row for row in rows if not self.errors[row]]
+        if len(claims := {self.details["claim"][row] for row in usable} - {None}) != 1:
+            return None, None
+        (claim,) = claims
+        if status == "ok":
+            return claim, self.decision.names[self.decision.given(self.estimates[usable])[0]] == claim
+        claimed = (row for row in usable if self.details["claim"][row])
+        return claim, False if all(self.details["conforms"][row] is False for row in claimed) else None
 
 
 def judge(
@@ -137,7 +185,13 @@ def judge(
     for row, (distance, objection) in decision.extrapolations(estimates).items():
         distances[row] = max(distances[row], distance)
         objections.setdefault(row, objection)
-    for row, doubt in (decision.doubts(estimates) | dict(doubts)).items():
+    doubts = decision.doubts(estimates) | dict(doubts)
+    if position.by_class is not None and position.by_class.shape[1] > 1:
+        given = decision.given(estimates)
+        for row in (position.by_class[np.arange(n), given] > 1).nonzero()[0].tolist():
+            nearest, likeliest = decision.names[position.by_class[row].argmin()], decision.names[given[row]]
+            doubts[row] = f"{likeliest} is the most probable class, but the sample is more like {nearest}"
+    for row, doubt in doubts.items():
         if row not in objections:
             statuses[row] = "inconclusive"
             notes[row].append(doubt)
@@ -158,4 +212,5 @@ def judge(
         notes,
         errors,
         dict(details),
+        position.by_class,
     )

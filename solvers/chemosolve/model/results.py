@@ -40,6 +40,8 @@ class ClassResult:
     coordinates: list[float] | None = None
     windows: list[Driver] | None = None
     neighbours: list[Neighbour] | None = None
+    claim: str | None = None
+    conforms: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,10 @@ class Operation(ABC):
     @abstractmethod
     def __call__(self, X: Floats) -> Floats: ...
 
+    def sources(self, channels: Ints) -> Ints:
+        """Of the places of its input's columns, those of its output's."""
+        return channels
+
 
 class LinearOperation(Operation):
     @abstractmethod
@@ -36,6 +40,9 @@ class BaseStep(Record):
 
     def check(self, width: int, gaps: Ints) -> None:
         """That it can work on such an axis."""
+
+    @abstractmethod
+    def learn(self, X: Floats, gaps: Ints) -> Operation: ...
 
 
 def stretches(width: int, gaps: Ints) -> list[slice]:

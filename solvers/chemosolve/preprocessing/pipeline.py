@@ -6,8 +6,7 @@ import numpy as np
 
 from chemosolve.arrays import Floats, Ints
 from chemosolve.linear import Affine
-from chemosolve.preprocessing.base import LinearOperation, Operation
-from chemosolve.preprocessing.steps import Step
+from chemosolve.preprocessing.base import BaseStep, LinearOperation, Operation
 from chemosolve.stored import stored
 
 
@@ -15,7 +14,7 @@ from chemosolve.stored import stored
 class Pipeline:
     operations: tuple[Operation, ...] = ()
 
-    def learn_more(self, steps: Sequence[Step], X: Floats, gaps: Ints) -> tuple["Pipeline", Floats]:
+    def learn_more(self, steps: Sequence[BaseStep], X: Floats, gaps: Ints) -> tuple["Pipeline", Floats]:
         """Add `steps`, learned from the rows that the operations so far gave. Also returns the treated rows."""
         operations = self.operations
         for step in steps:
@@ -40,6 +39,13 @@ class Pipeline:
     @property
     def normalises(self) -> bool:
         return any(operation.normalises for operation in self.operations)
+
+    def sources(self, width: int) -> Ints:
+        """For each treated column, the given column at its centre."""
+        channels: Ints = np.arange(width)
+        for operation in self.operations:
+            channels = operation.sources(channels)
+        return channels
 
     @property
     def effort(self) -> float:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from chemosolve.model.decisions.decision import Decision, HeldOut, decision_for
-from chemosolve.model.domains.domain import Position
 from chemosolve.model.predictions import Predictions, judge
 from chemosolve.training.assessment import Assessment
+from chemosolve.training.inputs.inputs import HeldOutDomain
 from chemosolve.training.training_set import TrainingSet
 from chemosolve.validation.folds import row_order
 
@@ -19,9 +19,15 @@ class Calibration:
     held_out: Predictions  # of the training rows; each fold by a decision that was calibrated without it
 
 
-def calibrate(known: TrainingSet, assessed: Assessment, position: Position, confidence: float | None) -> Calibration:
+def calibrate(
+    known: TrainingSet, assessed: Assessment, learned: HeldOutDomain, confidence: float | None
+) -> Calibration:
     kind, folds, scores = decision_for(known.targets), assessed.folds, assessed.validated.held_out
-    held_out = HeldOut(known.names, known.targets, known.groups, scores, position.remoteness)
+    position, counted = learned.position, learned.position.distances <= 1
+    if position.by_class is not None:
+        counted = position.by_class[np.arange(len(scores)), kind.given(scores)] <= 1
+    counted[list(learned.suspects)] = False
+    held_out = HeldOut(known.names, known.targets, known.groups, scores, position.remoteness, counted)
     verdicts = [
         judge(kind.calibrate(held_out, confidence, folds != fold)[0], scores[rows], position.take(rows))
         for fold in range(folds.max() + 1)

@@ -6,7 +6,6 @@ from chemosolve.data.samples import listing
 from chemosolve.model.card import Card, Choices, MethodName, Skipped, TrainingData, Validation
 from chemosolve.model.decisions.decision import Decision
 from chemosolve.model.evaluation import score
-from chemosolve.model.predictions import Predictions
 from chemosolve.training.assessment import Assessment
 from chemosolve.training.calibration import Calibration
 from chemosolve.training.inputs.inputs import Inputs
@@ -18,13 +17,26 @@ from chemosolve.validation.replicates import votes
 
 
 def write_card(
-    method: MethodName, inputs: Inputs, options: Options, assessed: Assessment, fitted: Fitted, calibration: Calibration
+    method: MethodName,
+    inputs: Inputs,
+    options: Options,
+    assessed: Assessment,
+    fitted: Fitted,
+    calibration: Calibration,
+    caught: dict[str, Any],
+    notes: list[str],
 ) -> Card:
     known, decision, n_folds = inputs.training_set, calibration.decision, int(assessed.folds.max()) + 1
     scores = score(calibration.held_out, known.targets, known.groups, votes(known.groups))
     return Card(
         method=method,
-        options=Choices(**fitted.options, exclude=options.exclude, confidence=decision.confidence, seed=options.seed),
+        options=Choices(
+            **fitted.options,
+            exclude=options.exclude,
+            challenges=options.challenges or None,
+            confidence=decision.confidence,
+            seed=options.seed,
+        ),
         data=_describe_data(inputs, decision),
         validation=Validation(
             **dict(widened_for_folds(scores)),
@@ -33,8 +45,9 @@ def write_card(
             baselines=assessed.baselines,
             scaffold=assessed.scaffold,
             permutation_test=assessed.permutation_test,
+            **caught,
         ),
-        notes=known.notes + _notes(known, calibration.held_out) + calibration.notes,
+        notes=known.notes + _replicates_note(known) + calibration.notes + notes,
         **fitted.explanation,
     )
 
@@ -51,14 +64,11 @@ def _describe_data(inputs: Inputs, decision: Decision) -> TrainingData:
     )
 
 
-def _notes(known: TrainingSet, held_out: Predictions) -> list[str]:
-    notes = []
-    if twins := known.unstated_replicates():
-        notes.append(
-            f"Some rows are the same as others, or nearly so: {listing([' and '.join(rows[:3]) for rows in twins])}. "
-            f"They were validated as replicates, so the {len(known.rows)} rows count as {known.n_groups} independent "
-            "samples. If they are different samples, check that no file was copied."
-        )
-    if names := known.row_names(held_out.having("outside_domain").nonzero()[0]):
-        notes.append(f"These training samples are unlike the others, and worth a look: {listing(names, 10)}.")
-    return notes
+def _replicates_note(known: TrainingSet) -> list[str]:
+    if not (twins := known.unstated_replicates()):
+        return []
+    return [
+        f"Some rows are the same as others, or nearly so: {listing([' and '.join(rows[:3]) for rows in twins])}. "
+        f"They were validated as replicates, so the {len(known.rows)} rows count as {known.n_groups} independent "
+        "samples. If they are different samples, check that no file was copied."
+    ]

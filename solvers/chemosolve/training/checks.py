@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from chemosolve.arrays import Floats, Ints
 from chemosolve.data.descriptors import Descriptors
 from chemosolve.data.grid import Grid
-from chemosolve.data.labels import label_key, unify
+from chemosolve.data.labels import find_classes, label_key, unify
 from chemosolve.data.samples import LARGEST_VALUE, Samples, listing
 from chemosolve.data.stack import Stack
 from chemosolve.errors import DataError
@@ -58,7 +58,8 @@ def check_job(samples: Samples, method: MethodName, options: Options) -> Arrange
         if (options.n_components or 0) > X.shape[1]:
             raise DataError(f"n_components: {options.n_components} is more than the {X.shape[1]} columns")
     usable = usable_rows(samples, faults, options)
-    kept = samples.take(usable) if faults else samples
+    usable = sorted(set(usable) - set(challenge_rows(samples, usable, options)))
+    kept = samples.take(usable) if len(usable) < len(samples) else samples
     check_targets(kept, options, stated_groups(kept))
     if samples.kind != "smiles" and all(np.array_equal(X[row], X[usable[0]]) for row in usable):
         raise DataError(f"{samples.kind}: every row is the same")
@@ -96,6 +97,21 @@ def usable_rows(samples: Samples, faults: Mapping[int, str], options: Options) -
     return [row for row in range(len(samples)) if row not in faults]
 
 
+def challenge_rows(samples: Samples, usable: Sequence[int], options: Options) -> list[int]:
+    if not options.challenges:
+        return []
+    if samples.labels is None or samples.kind == "smiles":
+        raise DataError("challenges: go with spectra or descriptors that have labels")
+    named = find_classes(samples.labels, options.challenges)
+    rows = [row for row in usable if samples.labels[row] in named]
+    if missing := set(options.challenges) - {options.challenges[named[samples.labels[row]]] for row in rows}:
+        labels = listing(sorted(set(samples.labels)), 20)
+        raise DataError(f"challenges: no usable row has the label {min(missing)!r}; the labels are {labels}")
+    if len(rows) == len(usable):
+        raise DataError("challenges: they name every label, so no genuine sample is left to learn from")
+    return rows
+
+
 def check_targets(samples: Samples, options: Options, groups: Ints) -> None:
     if samples.labels is None and samples.values is None:
         raise DataError("labels, values: training needs one of them")
@@ -108,7 +124,9 @@ def check_targets(samples: Samples, options: Options, groups: Ints) -> None:
             f"and validation needs {FEWEST_GROUPS}"
         )
     if samples.labels is not None:
-        _check_labels(Counter(unify(samples.labels)[0]))
+        _check_labels(counts := Counter(unify(samples.labels)[0]))
+        if len(counts) == 1:
+            _check_identity(samples, options)
     elif samples.values is not None:
         _check_values(samples, samples.values)
         if options.confidence and (needed := samples_needed(options.confidence)) > n_groups:
@@ -119,15 +137,23 @@ def check_targets(samples: Samples, options: Options, groups: Ints) -> None:
 
 
 def _check_labels(counts: Counter[str]) -> None:
-    if len(counts) < 2:
-        raise DataError(f"labels: there is only one class, {next(iter(counts))!r}; at least two are needed")
-    if len(counts) > MOST_CLASSES or sum(count > 1 for count in counts.values()) < 2:
+    if len(counts) > MOST_CLASSES or sum(count > 1 for count in counts.values()) < min(2, len(counts)):
         raise DataError(
             f"labels: there are {len(counts)} classes in {counts.total()} rows; two of them need more than one "
             f"row, and the limit is {MOST_CLASSES}. For measured numbers, use values"
         )
     if not all(map(label_key, counts)):
         raise DataError("labels: one is blank")
+
+
+def _check_identity(samples: Samples, options: Options) -> None:
+    if samples.kind == "smiles":
+        raise DataError("labels: there is only one class; structures need at least two")
+    for name in *_METHOD_OF_OPTION, "kernel", "permutations":
+        if getattr(options, name) != Options.model_fields[name].default:
+            raise DataError(
+                f"{name}: does not apply to an identity model, which the labels ask for by having only one class"
+            )
 
 
 def _check_values(samples: Samples, values: Floats) -> None:

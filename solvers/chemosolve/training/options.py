@@ -30,8 +30,10 @@ class Options(Record):
     """Steps in order; `[]` for none. By default a few treatments are compared."""
     exclude: list[Region] = Field([], max_length=100)
     """Regions of the axis to leave out, each as its two ends."""
+    challenges: list[Annotated[str, Field(max_length=500)]] = Field([], max_length=100)
+    """Labels of known adulterants or look-alikes. Their rows are never learned; the card says how many would pass."""
     confidence: float | None = Field(None, ge=0.5, le=0.9999)
-    """Of verdicts, for each class by itself, and of intervals. By default 0.95, or what the samples support."""
+    """Of verdicts, intervals and the domain. By default 0.95, or what the samples support."""
     permutations: int = Field(0, ge=0, le=1000)
     """Repeat the whole validation this often with shuffled targets, for a p-value."""
     seed: int = Field(0, ge=0, lt=2**32)

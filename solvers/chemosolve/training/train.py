@@ -1,10 +1,11 @@
 """One training job: tune and validate, fit on everything, calibrate, and write the card."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from chemosolve.data.samples import Samples
+from chemosolve.data.samples import Samples, listing
 from chemosolve.model.card import Card, MethodName
 from chemosolve.model.diagnostics import Diagnostics
 from chemosolve.model.model import Model
@@ -16,10 +17,13 @@ from chemosolve.training.checks import check_job, check_targets
 from chemosolve.training.inputs.columns import ColumnInputs
 from chemosolve.training.inputs.inputs import Inputs
 from chemosolve.training.methods.fllr import Fllr
+from chemosolve.training.methods.identity import DomainOnly
 from chemosolve.training.methods.method import Fitted, Method
 from chemosolve.training.methods.msr import Msr
 from chemosolve.training.options import Options
+from chemosolve.training.screening import Screening
 from chemosolve.training.training_set import TrainingSet
+from chemosolve.validation.conformal import DEFAULT_CONFIDENCE
 
 METHODS: dict[MethodName, type[Method]] = {"fllr": Fllr, "msr": Msr}
 _CHECK_SAMPLES = {"spectra": 3, "descriptors": 5, "smiles": 24}
@@ -39,16 +43,25 @@ def train(samples: Samples, method: MethodName, options: Options, progress: Prog
     inputs = _inputs(samples, method, options)
     known = inputs.training_set
     check_targets(known.samples.take(known.rows.tolist()), options, known.groups)
-    assessed = assess(inputs, METHODS[method](inputs, options), options, portion(progress, 0.05, 0.92))
+    chosen = DomainOnly if known.targets.n_classes == 1 else METHODS[method]
+    assessed = assess(inputs, chosen(inputs, options), options, portion(progress, 0.05, 0.85))
 
-    progress("fitting", 0.92)
+    progress("fitting", 0.85)
     fitted = assessed.validated.fit()
 
-    progress("calibrating", 0.96)
-    learned = inputs.learn_domain(fitted.members, assessed.folds)
-    calibration = calibrate(known, assessed, learned.position, options.confidence)
+    progress("calibrating", 0.88)
+    learned = inputs.learn_domain(fitted.members, assessed.folds, options.confidence or DEFAULT_CONFIDENCE)
+    calibration = calibrate(known, assessed, learned, options.confidence)
     model = Model(inputs.layout, learned.corrections, learned.domain, tuple(fitted.members), calibration.decision)
-    card = write_card(method, inputs, options, assessed, fitted, calibration)
+
+    caught, notes = dict[str, Any](), _suspects_note(known, learned.suspects)
+    if isinstance(inputs, ColumnInputs) and learned.members and known.targets.n_classes:
+        progress("testing with strangers", 0.92)
+        caught, more = Screening(
+            inputs, model, assessed.validated.refit, calibration.held_out, learned.members
+        ).findings()
+        notes += more
+    card = write_card(method, inputs, options, assessed, fitted, calibration, caught, notes)
     return Trained(model, card, _check_samples(known), _diagnostics(inputs, fitted, calibration))
 
 
@@ -58,6 +71,13 @@ def _inputs(samples: Samples, method: MethodName, options: Options) -> Inputs:
     from chemosolve.training.inputs.structures import StructureInputs  # only these need RDKit
 
     return StructureInputs(samples, options)
+
+
+def _suspects_note(known: TrainingSet, suspects: dict[int, str]) -> list[str]:
+    named = sorted(f"{known.row_names([index])[0]} ({why})" for index, why in suspects.items())
+    return [
+        f"Check these training samples and their labels; they did not set the limits: {listing(named, 10)}."
+    ] * bool(named)
 
 
 def _check_samples(known: TrainingSet) -> Samples:

@@ -11,7 +11,7 @@ from chemosolve.data.samples import Samples
 from chemosolve.errors import DataError
 from chemosolve.preprocessing.kernel import learn_kernel
 from chemosolve.storage.documents import dump_model, load_model
-from tests.synthetic import AXIS, MARKER, fit, herbs, origins, predict
+from tests.synthetic import AXIS, MARKER, assert_reported, fit, herbs, origins, predict
 
 X, LABELS = origins()
 NEW, NEW_LABELS = origins(20, seed=5)
@@ -24,7 +24,7 @@ def origin(request):
 
 
 def test_new_samples_are_reported_and_the_card_says_how_well(origin):
-    assert [result.label for result in predict(origin, NEW)] == NEW_LABELS
+    assert_reported(predict(origin, NEW), NEW_LABELS)
     validation = origin.card.validation
     assert (validation.accuracy, validation.independent_samples) == (1.0, 48)
     assert validation.classes["Korea"].sensitivity_interval == pytest.approx([0.858, 1], abs=1e-3)
@@ -38,7 +38,7 @@ def test_a_descending_axis_gives_the_same_result(origin):
 def test_another_step_and_unit_is_resampled_and_noted(origin):
     axis = np.arange(390.0, 1010.0, 1.3)
     results = predict(origin, origins(20, seed=5, axis=axis)[0], axis=axis * 60, axis_unit="s")
-    assert [result.label for result in results] == NEW_LABELS
+    assert [result.estimate for result in results] == NEW_LABELS
     assert results[0].notes == ["axis converted from s to min", "resampled onto the model's axis"]
 
 
@@ -53,12 +53,12 @@ def test_blanks_noise_and_other_materials_are_outside_the_domain(origin):
 
 
 def test_a_borderline_sample_gets_the_same_answer_alone_and_in_a_batch(origin):
-    batch = herbs(np.linspace(0.55, 0.75, 100), seed=3)
+    batch = herbs(np.linspace(0.4, 0.9, 100), seed=3)
     together = predict(origin, batch)
     assert together == [predict(origin, row[None])[0] for row in batch]
     assert {(result.status, result.label) for result in together} == {
         ("ok", "China"),
-        ("inconclusive", None),
+        ("outside_domain", None),
         ("ok", "Korea"),
     }
 
@@ -70,7 +70,8 @@ def test_a_stored_model_answers_the_same(origin):
 
 
 def test_replicates_get_one_verdict_unless_they_disagree(origin):
-    rows = [NEW[0], NEW[2], NEW[1], NEW[0], NEW[1], NEW[1, ::-1], NEW[1], NEW[1, :5], NEW[0, :5], NEW[0]]
+    china, korea = X[::2].mean(axis=0), X[1::2].mean(axis=0)
+    rows = [china, 1.001 * china, korea, china, korea, korea[::-1], korea, korea[:5], china[:5], china]
     names = ["same", "same", "mixed", "mixed", "odd", "odd", "short", "short", "lost", ""]
     verdicts = origin.model.predict(Samples("spectra", rows, replicates=names)).joint.results
     assert [(verdict.id, verdict.status, verdict.label) for verdict in verdicts] == [
@@ -159,20 +160,18 @@ def test_a_chromatogram_shifted_a_little_keeps_its_class_and_shifted_far_is_alig
     assert steps or {result.status for result in far} == {"outside_domain"}
 
 
-def test_confidence_is_what_the_smallest_class_supports():
-    rows = [row for row in range(48) if LABELS[row] == "China" or row < 18]
-    assert fit(X[rows], options=QUICK, labels=[LABELS[row] for row in rows]).card.options.confidence == 0.9
+def test_a_small_class_does_not_silence_the_others():
+    rows = [row for row in range(48) if LABELS[row] == "China" or row < 8]
+    trained = fit(X[rows], options=QUICK, labels=[LABELS[row] for row in rows])
+    assert trained.card.options.confidence == 0.95
+    assert any("Korea (15 more)" in note for note in trained.card.notes)
+    assert_reported(predict(trained, NEW[::2]), NEW_LABELS[::2])
 
 
-@pytest.mark.parametrize(
-    ("koreans", "options", "advice"),
-    [(4, {}, "1 more, for a confidence of 0.833"), (24, {"confidence": 0.99}, "75 more")],
-)
-def test_a_class_with_too_few_samples_is_never_ruled_out(koreans, options, advice):
-    rows = [row for row in range(48) if LABELS[row] == "China" or row < 2 * koreans]
-    trained = fit(X[rows], options=QUICK | options, labels=[LABELS[row] for row in rows])
-    assert any("Korea" in note and advice in note for note in trained.card.notes)
-    assert {result.status for result in predict(trained, NEW[::2])} == {"inconclusive"}
+def test_a_confidence_that_the_samples_cannot_support_reports_nothing():
+    trained = fit(X, options=QUICK | {"confidence": 0.99}, labels=LABELS)
+    assert any("51 more" in note for note in trained.card.notes)
+    assert "ok" not in {result.status for result in predict(trained, NEW)}
 
 
 def test_a_permutation_test_tells_signal_from_noise():

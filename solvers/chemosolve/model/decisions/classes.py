@@ -30,26 +30,28 @@ class Classes(Decision):
 
     @staticmethod
     def suits(targets: Targets) -> bool:
-        return targets.codes is not None
+        return targets.n_classes > 1
 
     @classmethod
     def calibrate(cls, held_out: HeldOut, confidence: float | None, among: Bools) -> tuple[Self, list[str]]:
-        codes, groups, asked = held_out.targets.codes, held_out.groups, confidence
-        assert codes is not None
-        sizes = [len(np.unique(groups[codes == code])) for code in range(len(held_out.names))]
-        smallest = min((size for size in sizes if size >= conformal.FEWEST_TO_RULE_OUT), default=min(sizes))
-        confidence, lowered = conformal.confidence_of(smallest, asked, "independent samples of each class")
-        needed = max(conformal.FEWEST_TO_RULE_OUT, conformal.samples_needed(asked) if asked else 0)
-        notes = [
-            f"The class {label} has {size} independent samples, so it is never ruled out and no other class can be "
-            f"reported; it needs {needed - size} more, for a confidence of {asked or needed / (needed + 1):.3g}."
-            for label, size in sorted(zip(held_out.names, sizes, strict=True))
-            if size < needed
-        ]
-        thresholds = conformal.class_thresholds(softmax(held_out.scores), codes, groups, confidence, among)
+        codes, groups, names = np.asarray(held_out.targets.codes), held_out.groups, held_out.names
+        confidence, notes = conformal.confidence_of(n := len(np.unique(groups)), confidence, "independent samples")
+        needed, sizes = conformal.samples_needed(confidence), [len(set(groups[codes == k])) for k in range(len(names))]
+        if n < needed:
+            notes.append(
+                f"Nothing is ok at a confidence of {confidence:g}, which needs {needed - n} more independent samples."
+            )
+        elif small := [
+            f"{label} ({needed - size} more)" for label, size in sorted(zip(names, sizes, strict=True)) if size < needed
+        ]:
+            notes.append(
+                f"The confidence holds for all samples together, but not yet for each of these classes by itself, "
+                f"which need more independent samples: {listing(small, 20)}."
+            )
         if not (informative := classes_beat_chance(codes, held_out.scores.argmax(axis=1), groups)):
             notes.insert(0, "The model was not clearly better than chance, so it reports nothing as ok.")
-        return cls(held_out.names, thresholds, conformal.LEAST_ODDS, confidence, informative), notes + lowered
+        odds = conformal.least_odds(held_out.scores, codes, groups, held_out.counted, confidence, among)
+        return cls(names, np.ones(len(names)), odds, confidence, informative), notes
 
     @property
     def better_than_chance(self) -> bool:
@@ -62,6 +64,13 @@ class Classes(Decision):
     @property
     def shown_names(self) -> list[str]:
         return sorted(self.names)
+
+    @staticmethod
+    def given(scores: Floats) -> Ints:
+        return np.asarray(scores.argmax(axis=1))
+
+    def ruled_out(self, estimates: Floats) -> Bools:
+        return np.asarray((estimates < self.limits(estimates)) & self.informative)
 
     def estimate(self, scores: Floats, remoteness: Floats) -> Floats:
         return softmax(scores)

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from chemosolve.arrays import Bools, Floats, Ints
 from chemosolve.data.samples import Samples
 from chemosolve.data.targets import Targets
@@ -22,6 +24,7 @@ class HeldOut:
     groups: Ints
     scores: Floats
     remoteness: Floats
+    counted: Bools  # false for a row that could not have been reported wrongly, or whose label is itself in doubt
 
 
 class Decision(ABC):
@@ -47,6 +50,15 @@ class Decision(ABC):
     def shown_names(self) -> list[str]:
         """In the order of the outputs."""
         return list(self.names)
+
+    @staticmethod
+    def given(scores: Floats) -> Ints:
+        """The class whose members each row has to resemble."""
+        return np.zeros(len(scores), dtype=np.int64)
+
+    def ruled_out(self, estimates: Floats) -> Bools:
+        """(rows, classes): those that the estimates alone exclude."""
+        return np.zeros(estimates.shape[:2], dtype=bool)
 
     @abstractmethod
     def estimate(self, scores: Floats, remoteness: Floats) -> Floats: ...

@@ -1,4 +1,4 @@
-"""A domain of principal components: those of SNV-normalised spectra, or of autoscaled descriptors."""
+"""The domain of models that release 1.0.0 trained: principal components of all their spectra or descriptors."""
 
 from functools import cached_property
 from typing import ClassVar
@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from chemosolve.arrays import Floats
+from chemosolve.data.layout import Layout
 from chemosolve.model.domains.domain import Position
 from chemosolve.preprocessing.normalisation import standard_normal_variate
 from chemosolve.preprocessing.scaling import Scaling
@@ -55,11 +56,8 @@ class ComponentDomain:
         middle = (np.where(bounded, self.lowest, 0.0) + np.where(bounded, self.highest, 0.0)) / 2
         return middle, self.highest - middle
 
-    def locate(self, rows: Floats) -> Position:
-        return self.position(self.components.measure(rows))
-
-    def position(self, measures: Floats) -> Position:
-        middle, reach = self._middle_and_reach
+    def locate(self, rows: Floats, layout: Layout) -> Position:
+        measures, (middle, reach) = self.components.measure(rows), self._middle_and_reach
         shares = np.sqrt(np.abs(measures - middle) / reach)
         distances = shares.max(axis=1)
         objections = {row: _REASONS[np.argmax(shares[row] > 1)] for row in (distances > 1).nonzero()[0].tolist()}

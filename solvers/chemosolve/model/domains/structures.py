@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from chemosolve.arrays import Floats
+from chemosolve.data.layout import Layout
 from chemosolve.data.samples import listing
 from chemosolve.model.compounds import Compared
 from chemosolve.model.domains.domain import Position
@@ -20,7 +21,7 @@ class StructureDomain:
     most_atoms: int
     least_similarity: float
 
-    def locate(self, rows: Sequence[Compared | None]) -> Position:
+    def locate(self, rows: Sequence[Compared | None], layout: Layout) -> Position:
         return self.position([(row.molecule, row.similarity[row.nearest]) if row else None for row in rows])
 
     def position(self, rows: Sequence[tuple[Description, Floats] | None]) -> Position:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
@@ -12,11 +13,15 @@ import numpy as np
 from chemosolve.arrays import Floats, Ints
 from chemosolve.data.descriptors import Descriptors
 from chemosolve.data.grid import Grid
+from chemosolve.data.labels import find_classes
 from chemosolve.data.samples import Samples
 from chemosolve.data.stack import Stack
 from chemosolve.errors import DataError
+from chemosolve.identity.limits import Members
+from chemosolve.identity.views import identity_views
 from chemosolve.linear import Affine
 from chemosolve.model.card import Fusion, MethodName
+from chemosolve.model.domains.classes import ClassDomain, IntensityLimits
 from chemosolve.model.members import Member
 from chemosolve.msr.learner import RATIOS
 from chemosolve.preprocessing.base import shortest_stretch
@@ -28,8 +33,7 @@ from chemosolve.preprocessing.savgol import Savgol
 from chemosolve.preprocessing.scaling import Scale
 from chemosolve.preprocessing.steps import Step
 from chemosolve.training import baselines
-from chemosolve.training.checks import Arranged, usable_rows
-from chemosolve.training.inputs.domain import learn_domain
+from chemosolve.training.checks import Arranged, challenge_rows, usable_rows
 from chemosolve.training.inputs.inputs import HeldOutDomain
 from chemosolve.training.options import Options
 from chemosolve.training.training_set import TrainingSet
@@ -62,17 +66,17 @@ class TreatedView:
         self.steps, self.kernel, self._gaps = list(steps), kernel, gaps
         self.stack: Stack | None = None
         fixed = list(takewhile(lambda step: not step.learns, steps))
-        self._fixed, self._X = Pipeline().learn_more(fixed, X, gaps)
+        self._fixed, self.X = Pipeline().learn_more(fixed, X, gaps)
 
     def split(self, train: Ints, held_out: Ints) -> Split:
-        learned, X = Pipeline().learn_more(self.steps[len(self._fixed.operations) :], self._X[train], self._gaps)
+        learned, X = Pipeline().learn_more(self.steps[len(self._fixed.operations) :], self.X[train], self._gaps)
         if self.kernel:
             widening = learn_kernel(X)
             learned, X = Pipeline(learned.operations + widening), Pipeline(widening)(X, {})
         gaps = np.arange(1, X.shape[1]) if self.kernel else self._gaps
         pipeline = Pipeline(self._fixed.operations + learned.operations)
         gaps, n_traces = (self.stack.grid.gaps, len(self.stack.traces)) if self.stack else (gaps, 0)
-        return Split(X, learned(self._X[held_out], {}), len(train) / len(self._X), gaps, n_traces, treatment=pipeline)
+        return Split(X, learned(self.X[held_out], {}), len(train) / len(self.X), gaps, n_traces, treatment=pipeline)
 
     def fused_across(self, stack: Stack) -> "TreatedView":
         twin = copy(self)
@@ -97,8 +101,13 @@ class ColumnInputs:
         self.faults: Mapping[int, str] = faults
 
         fingerprints = [hashlib.sha256(row + 0.0).digest() for row in X]  # + 0.0: minus zero is zero
-        known = TrainingSet.of(samples, usable_rows(samples, faults, options), fingerprints)
-        self._X = X = X[known.rows]
+        challenges = challenge_rows(samples, usable := usable_rows(samples, faults, options), options)
+        named = find_classes(labels := [(samples.labels or ())[row] for row in challenges], options.challenges)
+        self.challenges, self.challenge_labels = X[challenges], [options.challenges[named[label]] for label in labels]
+        known = TrainingSet.of(samples, sorted(set(usable) - set(challenges)), fingerprints)
+        if known.targets.n_classes == 1:
+            self._correcting = given or []  # with no members to treat the rows, the domain gets them treated
+        self.X = X = X[known.rows]
         alike = np.zeros(len(X), dtype=np.int64) if known.targets.codes is None else known.targets.codes
         comparable = standard_normal_variate(X)[0] if samples.kind == "spectra" else _AUTOSCALE.learn(X, gaps)(X)
         spaces = [comparable, X] if samples.kind == "spectra" else [comparable]
@@ -122,7 +131,7 @@ class ColumnInputs:
         both = [treatment.fused_across(stack) for treatment in self._linear]
         if asked is not None:
             return both if asked == "both" else self._linear
-        affordable = self._X.size * len(self.training_set.names) <= _BOTH_WAYS_UNASKED
+        affordable = self.X.size * len(self.training_set.names) <= _BOTH_WAYS_UNASKED
         return self._linear + both * (affordable and len(stack.traces) > 1 and not stack.holds_ions)
 
     def baselines(self) -> dict[str, Search]:
@@ -134,22 +143,49 @@ class ColumnInputs:
             }
         return {"pls": Search(baselines.Pls(), self._linear), "ridge": Search(baselines.Ridge(), self._linear)}
 
-    def learn_domain(self, members: Sequence[Member], folds: Ints) -> HeldOutDomain:
-        def corrected(train: Ints) -> tuple[Pipeline, Floats]:
-            corrections = Pipeline().learn_more(self._correcting, self._X[train], self.layout.gaps)[0]
-            return corrections, corrections(self._X, {})
+    @cached_property
+    def _corrections(self) -> tuple[Pipeline, Floats]:
+        return Pipeline().learn_more(self._correcting, self.X, self.layout.gaps)
 
-        corrections = corrected(np.arange(len(folds)))[0]
+    @property
+    def corrected(self) -> Floats:
+        return self._corrections[1]
+
+    def _class_members(self, folds: Ints) -> Members:
+        targets, groups, X = self.training_set.targets, self.training_set.groups, self.corrected
+        n_traces = 0 if isinstance(self.layout, Descriptors) else self.layout.shape[0]
+        views = identity_views(X, self.layout.gaps, n_traces, targets.n_classes > 1)
+        codes = np.zeros_like(groups) if targets.codes is None else targets.codes
+        return Members(
+            views, [view(X, {}) for view in views], n_traces > 0, codes, targets.n_classes or 1, groups, folds
+        )
+
+    def comparable(self) -> Floats:
+        """The corrected rows and then the challenges, normalised or autoscaled."""
+        X = np.vstack([self.corrected, self._corrections[0](self.challenges, {})])
+        return (
+            standard_normal_variate(X)[0]
+            if self.layout.kind == "spectra"
+            else _AUTOSCALE.learn(self.corrected, self.layout.gaps)(X)
+        )
+
+    def learn_domain(self, members: Sequence[Member], folds: Ints, confidence: float) -> HeldOutDomain:
+        corrections, names = self._corrections[0], self.training_set.names
+        learned = self._class_members(folds).learn(confidence)
         normalises = corrections.normalises or all(
             isinstance(one.treatment, Pipeline) and one.treatment.normalises for one in members
         )
-        learned = learn_domain(
-            lambda train: corrected(train)[1],
-            folds,
-            spectra=self.layout.kind == "spectra",
-            intensity_matters=not normalises,
+        intensity = (
+            None
+            if normalises or self.layout.kind != "spectra"
+            else IntensityLimits.learn(self.corrected[~learned.wild])
         )
-        return HeldOutDomain(corrections, *learned)
+        domain = ClassDomain(learned.distances, names if self.training_set.targets.n_classes else (), intensity)
+        position = domain.position(learned.measures)
+        nearest = learned.distances.distances(learned.measures).argmin(axis=1)
+        suspects = {row: f"it is like {names[nearest[row]]}" for row in np.flatnonzero(learned.mislabelled).tolist()}
+        suspects |= dict.fromkeys(np.flatnonzero(learned.wild).tolist(), "it is far from all the others")
+        return HeldOutDomain(corrections, domain, position, suspects, learned.members)
 
     def member(self, view: View, final: Split, scores: Affine, projection: Affine | None = None) -> Member:
         return Member(Pipeline(final.treatment.operations[len(self._correcting) :]), scores, projection)
@@ -173,8 +209,8 @@ class ColumnInputs:
         if isinstance(self.layout, Descriptors):
             return None
         targets = self.training_set.targets
-        members = np.ones((1, len(self._X))) if targets.codes is None else targets.values.T
-        return np.asarray(members @ self._X / members.sum(axis=1, keepdims=True), dtype=np.float32)
+        members = np.ones((1, len(self.X))) if targets.codes is None else targets.values.T
+        return np.asarray(members @ self.X / members.sum(axis=1, keepdims=True), dtype=np.float32)
 
     def facts(self) -> dict[str, Any]:
         return self.layout.facts()

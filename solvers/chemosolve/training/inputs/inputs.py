@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from chemosolve.arrays import Floats, Ints
 from chemosolve.data.layout import Layout
+from chemosolve.identity.limits import Members
 from chemosolve.linear import Affine
 from chemosolve.model.domains.domain import Domain, Position
 from chemosolve.model.members import Member
@@ -22,6 +23,8 @@ class HeldOutDomain:
     corrections: Pipeline
     domain: Domain
     position: Position
+    suspects: dict[int, str]  # rows that did not get to shape it, and why
+    members: Members | None = None  # from which a domain of classes can be learned again
 
 
 class Inputs(Protocol):
@@ -38,7 +41,7 @@ class Inputs(Protocol):
 
     def baselines(self) -> dict[str, Search]: ...
 
-    def learn_domain(self, members: Sequence[Member], folds: Ints) -> HeldOutDomain: ...
+    def learn_domain(self, members: Sequence[Member], folds: Ints, confidence: float) -> HeldOutDomain: ...
 
     def member(self, view: View, final: Split, scores: Affine, projection: Affine | None = None) -> Member:
         """From maps that were fitted on the view's split of all the rows."""

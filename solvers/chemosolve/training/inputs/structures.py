@@ -112,7 +112,7 @@ class StructureInputs:
             known.names if known.targets.codes is None else None,
         )
 
-    def learn_domain(self, members: Sequence[Member], folds: Ints) -> HeldOutDomain:
+    def learn_domain(self, members: Sequence[Member], folds: Ints, confidence: float) -> HeldOutDomain:
         molecules, closest = self._molecules, []
         for molecule, fold in zip(molecules, folds, strict=True):
             similarity = self._library.similarity(molecule)[folds != fold]
@@ -124,7 +124,7 @@ class StructureInputs:
             int(_SIZE_MARGIN * np.quantile([molecule.heavy_atoms for molecule in molecules], 0.999, method="higher")),
             float(np.quantile([own[0] for own in closest], _UNFAMILIAR, method="lower")),
         )
-        return HeldOutDomain(Pipeline(), domain, domain.position(list(zip(molecules, closest, strict=True))))
+        return HeldOutDomain(Pipeline(), domain, domain.position(list(zip(molecules, closest, strict=True))), {})
 
     def member(self, view: View, final: Split, scores: Affine, projection: Affine | None = None) -> Member:
         assert isinstance(view, GramView | LandmarkView)

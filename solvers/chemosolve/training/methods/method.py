@@ -10,13 +10,14 @@ import numpy as np
 
 from chemosolve.arrays import Floats, Ints
 from chemosolve.data.targets import Targets
+from chemosolve.linear import Affine
 from chemosolve.model.diagnostics import TuningCurve
 from chemosolve.model.members import Member
 from chemosolve.progress import Progress
 from chemosolve.training.inputs.inputs import Inputs
 from chemosolve.training.options import Options
 from chemosolve.validation.nested import Outcome, Search, cross_validate
-from chemosolve.validation.tuning import Fit, Learner, Split
+from chemosolve.validation.tuning import Choice, Fit, Learner, Split
 
 _OWN = "own"
 
@@ -37,6 +38,7 @@ class Validated:
     held_out: Floats  # each row's scores, from a model that was tuned and fitted without its fold
     baselines: dict[str, Floats]  # the same for other methods
     fit: Callable[[], Fitted]
+    refit: Callable[[Ints], list[Member]]  # from some of the rows, with the settings that were chosen for all
 
 
 class Method(ABC):
@@ -63,7 +65,14 @@ class TunedMethod(Method):
         searches = {_OWN: Search(self.learner, self.inputs.views), **baselines}
         outcomes = cross_validate(searches, targets, folds, self.inputs.tuning_rows, progress)
         others = {name: outcomes[name].out_of_fold for name in baselines}
-        return Validated(outcomes[_OWN].out_of_fold, others, partial(self._fit, outcomes[_OWN], targets))
+        own = outcomes[_OWN]
+        return Validated(
+            own.out_of_fold, others, partial(self._fit, own, targets), partial(self._refit, own.choice, targets)
+        )
+
+    def _refit(self, choice: Choice, targets: Targets, rows: Ints) -> list[Member]:
+        fits = choice.fit(self.learner, split := choice.view.split(rows, rows[:0]), targets[rows])
+        return [self.inputs.member(choice.view, split, Affine.stack([fit.scores for fit in fits]))]
 
     def _fit(self, outcome: Outcome, targets: Targets) -> Fitted:
         everything = np.arange(len(targets.values))
