@@ -11,12 +11,12 @@ from chemosolve.preprocessing.steps import Step
 from chemosolve.schema import Record
 from chemosolve.validation.metrics import Figures, PerTarget
 
-MethodName = Literal["fllr", "msr"]
+MethodName = Literal["auto", "fllr", "msr"]
 Fusion = Literal["along", "both"]
 
 
 class Choices(Record):
-    """The options in force, whether given or chosen by cross-validation."""
+    """The options in force, whether given or chosen. Of a blend: those of the members that explain it."""
 
     lam: float | None = None
     alpha: float | None = None
@@ -164,8 +164,18 @@ class PairRelevance(Record):
     relevance: float
 
 
+class BlendMember(Record):
+    method: Literal["fllr", "msr"]
+    treatment: list[dict[str, str | int | float]]
+    """Its steps in order, as in `preprocessing`."""
+    weight: float
+    """Its share of all the weights."""
+
+
 class Card(Record):
     method: MethodName
+    members: list[BlendMember] | None = None
+    """The heaviest first."""
     options: Choices
     data: TrainingData
     validation: Validation

@@ -42,7 +42,7 @@ class Alignment(Operation):
 class Align(BaseStep):
     """Each trace is shifted by whole points to match a reference made from the training rows."""
 
-    learns, can_fail = True, False
+    learns, can_fail, corrects = True, False, True
     step: Literal["align"]
     max_shift: int | None = Field(None, ge=1)
     """In points; 5% of the axis by default."""

@@ -36,6 +36,7 @@ class LinearOperation(Operation):
 class BaseStep(Record):
     learns: ClassVar[bool] = False  # from the rows, so it must be learned again in every fold
     can_fail: ClassVar[bool] = True  # on single rows
+    corrects: ClassVar[bool] = False  # it makes rows comparable, so the domain judges them after it
     needs_axis: ClassVar[bool] = True  # it means nothing for a table of descriptors
 
     def check(self, width: int, gaps: Ints) -> None:

@@ -1,13 +1,14 @@
 """Kernel features, with which a linear method can follow curvature: similarity to a few hundred training rows."""
 
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from chemosolve.arrays import Floats
+from chemosolve.arrays import Floats, Ints
 from chemosolve.kernels import matern, nystrom_factor
 from chemosolve.linear import Affine
-from chemosolve.preprocessing.base import LinearOperation, Operation
+from chemosolve.preprocessing.base import BaseStep, LinearOperation, Operation
 from chemosolve.stored import stored
 
 _LANDMARKS = 500
@@ -52,6 +53,32 @@ class Whitening(LinearOperation):
     def before(self, affine: Affine) -> Affine:
         own, kernel = np.split(affine.coef, [-len(self.mixing)], axis=1)
         return Affine(np.hstack([own, kernel @ self.mixing.T]), affine.intercept)
+
+
+@stored("projection")
+class Projection(LinearOperation):
+    affine: Affine
+
+    def __call__(self, X: Floats) -> Floats:
+        return np.asarray(np.matvec(self.affine.coef, X) + self.affine.intercept)
+
+    def before(self, affine: Affine) -> Affine:
+        return affine.after(self.affine)
+
+
+class LeadingComponents(BaseStep):
+    """Principal component scores, on which a kernel of spectra costs little."""
+
+    learns, can_fail = True, False
+    step: Literal["components"] = "components"
+    count: int = 32
+
+    def learn(self, X: Floats, gaps: Ints) -> Operation:
+        centred = X[:: 1 + len(X) // _LANDMARKS] - (means := X.mean(axis=0))
+        variances, vectors = np.linalg.eigh(centred @ centred.T)
+        kept = np.flatnonzero(variances >= 1e-12 * variances[-1])[-self.count :]
+        loadings = (vectors[:, kept] / np.sqrt(variances[kept] + 1e-300)).T @ centred
+        return Projection(Affine(loadings, -loadings @ means))
 
 
 def learn_kernel(X: Floats) -> tuple[Similarities, Whitening]:

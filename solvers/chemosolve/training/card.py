@@ -30,6 +30,7 @@ def write_card(
     scores = score(calibration.held_out, known.targets, known.groups, votes(known.groups))
     return Card(
         method=method,
+        members=sorted(fitted.shares, key=lambda member: -member.weight),
         options=Choices(
             **fitted.options,
             exclude=options.exclude,
@@ -47,7 +48,7 @@ def write_card(
             permutation_test=assessed.permutation_test,
             **caught,
         ),
-        notes=known.notes + _replicates_note(known) + calibration.notes + notes,
+        notes=known.notes + inputs.notes + _replicates_note(known) + calibration.notes + notes,
         **fitted.explanation,
     )
 

@@ -169,9 +169,14 @@ def _check_values(samples: Samples, values: Floats) -> None:
 
 
 def _check_options(samples: Samples, method: MethodName, options: Options) -> None:
-    for name, owner in _METHOD_OF_OPTION.items():
-        if getattr(options, name) is not None and method != owner:
-            raise DataError(f"{name}: is an option of {owner}, not of {method}")
+    owners = {name: owner for name, owner in _METHOD_OF_OPTION.items() if getattr(options, name) is not None}
+    if method == "auto" and (options.ridge is not None or samples.kind != "spectra" or samples.values is not None):
+        method = "msr"
+    elif method == "auto" and options.lam is not None:
+        method = "fllr"
+    for name, owner in owners.items():
+        if method not in ("auto", owner):
+            raise DataError(f"{name}: is an option of {owner}, but this job is one for {method}")
     if method == "fllr" and samples.kind != "spectra":
         raise DataError(f"method: fllr fuses neighbouring points of spectra; use msr for {samples.kind}")
     if method == "fllr" and samples.values is not None:

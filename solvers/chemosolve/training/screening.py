@@ -160,7 +160,8 @@ class Screening:
 
     def _simca(self) -> Floats:
         """(held-out rows and then challenges, classes)."""
-        Z, codes = self.inputs.comparable(), self.members.codes
+        inputs, codes = self.inputs, self.members.codes
+        Z = inputs.comparable(np.vstack([inputs.corrected, inputs.corrections(inputs.challenges, {})]))
         distances = np.full((len(Z), len(self.inputs.training_set.names)), np.inf)
         for train, test in [*splits(self.members.folds), (np.arange(len(codes)), np.arange(len(codes), len(Z)))]:
             for code in np.unique(codes[train]) if len(test) else ():

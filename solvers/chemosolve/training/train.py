@@ -15,17 +15,16 @@ from chemosolve.training.calibration import Calibration, calibrate
 from chemosolve.training.card import write_card
 from chemosolve.training.checks import check_job, check_targets
 from chemosolve.training.inputs.columns import ColumnInputs
+from chemosolve.training.inputs.descriptors import DescriptorInputs
 from chemosolve.training.inputs.inputs import Inputs
-from chemosolve.training.methods.fllr import Fllr
-from chemosolve.training.methods.identity import DomainOnly
-from chemosolve.training.methods.method import Fitted, Method
-from chemosolve.training.methods.msr import Msr
+from chemosolve.training.inputs.spectra import SpectraInputs
+from chemosolve.training.methods.method import Fitted
+from chemosolve.training.methods.selection import method_for
 from chemosolve.training.options import Options
 from chemosolve.training.screening import Screening
 from chemosolve.training.training_set import TrainingSet
 from chemosolve.validation.conformal import DEFAULT_CONFIDENCE
 
-METHODS: dict[MethodName, type[Method]] = {"fllr": Fllr, "msr": Msr}
 _CHECK_SAMPLES = {"spectra": 3, "descriptors": 5, "smiles": 24}
 _MOST_DRAWN_ROWS = 20_000
 
@@ -43,8 +42,7 @@ def train(samples: Samples, method: MethodName, options: Options, progress: Prog
     inputs = _inputs(samples, method, options)
     known = inputs.training_set
     check_targets(known.samples.take(known.rows.tolist()), options, known.groups)
-    chosen = DomainOnly if known.targets.n_classes == 1 else METHODS[method]
-    assessed = assess(inputs, chosen(inputs, options), options, portion(progress, 0.05, 0.85))
+    assessed = assess(inputs, method_for(method, inputs, options), options, portion(progress, 0.05, 0.85))
 
     progress("fitting", 0.85)
     fitted = assessed.validated.fit()
@@ -67,7 +65,7 @@ def train(samples: Samples, method: MethodName, options: Options, progress: Prog
 
 def _inputs(samples: Samples, method: MethodName, options: Options) -> Inputs:
     if (arranged := check_job(samples, method, options)) is not None:
-        return ColumnInputs(samples, arranged, method, options)
+        return (SpectraInputs if samples.kind == "spectra" else DescriptorInputs)(samples, arranged, options)
     from chemosolve.training.inputs.structures import StructureInputs  # only these need RDKit
 
     return StructureInputs(samples, options)

@@ -30,7 +30,7 @@ class HeldOutDomain:
 class Inputs(Protocol):
     training_set: TrainingSet
     faults: Mapping[int, str]  # of the posted rows that were left out
-    views: Sequence[View]
+    notes: list[str]  # for the card
     n_folds: int
     tuning_rows: int  # with more, the candidates are compared on a sample
     ridge_ratios: Sequence[float]
@@ -38,6 +38,9 @@ class Inputs(Protocol):
 
     @property
     def layout(self) -> Layout: ...
+
+    @property
+    def views(self) -> Sequence[View]: ...
 
     def baselines(self) -> dict[str, Search]: ...
 
@@ -51,6 +54,9 @@ class Inputs(Protocol):
 
     def options(self, view: View) -> dict[str, Any]:
         """For the card: the options that this view stands for."""
+
+    def treatment(self, view: View) -> list[dict[str, Any]]:
+        """For the card: its steps."""
 
     def mean_spectra(self) -> Floats | None:
         """For the diagnostics."""

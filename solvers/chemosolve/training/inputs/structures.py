@@ -49,7 +49,7 @@ class StructureInputs:
     ridge_ratios: Sequence[float] = _RATIOS
 
     def __init__(self, samples: Samples, options: Options) -> None:
-        samples = described(samples)
+        samples, self.notes = described(samples), list[str]()
         self.faults: Mapping[int, str] = samples.faults
         usable = usable_rows(samples, samples.faults, options)
         self.training_set = TrainingSet.of(samples, usable, [getattr(row, "smiles", "") for row in samples.rows])
@@ -155,6 +155,9 @@ class StructureInputs:
     def options(self, view: View) -> dict[str, Any]:
         assert isinstance(view, GramView | LandmarkView)
         return {"kernel": view.kernel, "preprocessing": []}
+
+    def treatment(self, view: View) -> list[dict[str, Any]]:
+        return [{"step": "kernel"}] if self.options(view)["kernel"] else []
 
     def mean_spectra(self) -> None:
         return None

@@ -9,7 +9,7 @@ from chemosolve.arrays import Floats
 from chemosolve.data.grid import Grid
 from chemosolve.data.stack import Stack
 from chemosolve.fllr.learner import ALPHAS, FllrLearner
-from chemosolve.model.card import Window
+from chemosolve.model.card import BlendMember, Window
 from chemosolve.model.diagnostics import TuningCurve
 from chemosolve.model.windows import windows_of
 from chemosolve.training.methods.method import Fitted, TunedMethod
@@ -31,11 +31,13 @@ class Fllr(TunedMethod):
         (fit,), inputs, view, losses = fits, self.inputs, outcome.choice.view, outcome.choice.losses
         assert isinstance(inputs.layout, Grid | Stack)
         found = windows(inputs.layout, inputs.training_set.names, final.X, fit.scores.coef, outcome.fold_coefs)
+        fusion = {"fuse": "both" if final.n_traces else "along"} if isinstance(inputs.layout, Stack) else {}
         errors = losses.std(axis=1) / np.sqrt(inputs.training_set.n_groups)
         return Fitted(
             [replace(inputs.member(view, final, fit.scores), centre=final.X.mean(axis=0))],
-            {name: fit.facts[name] for name in ("lam", "alpha", "smoothing")} | inputs.options(view),
+            {name: fit.facts[name] for name in ("lam", "alpha", "smoothing")} | inputs.options(view) | fusion,
             {name: fit.facts[name] for name in ("sharpening", "dual_gap")} | {"windows": found},
+            [BlendMember(method="fllr", treatment=inputs.treatment(view), weight=1.0)],
             tuning=TuningCurve(fit.facts["lams"], losses.mean(axis=1), errors) if len(losses) > 1 else None,
         )
 
@@ -43,7 +45,7 @@ class Fllr(TunedMethod):
 def windows(
     layout: Grid | Stack, classes: Sequence[str], X: Floats, coef: Floats, fold_coefs: Sequence[Floats]
 ) -> list[Window]:
-    """Along the axis. Of two classes, each window is listed under the one that it speaks for."""
+    """By falling influence. Of two classes, each window is listed under the one that it speaks for."""
     found = []
     for code, row in enumerate(coef):
         for run in windows_of(layout, row):
@@ -60,4 +62,4 @@ def windows(
                     selection_frequency=float(np.mean(agreeing)),
                 )
             )
-    return sorted(found, key=lambda window: (window.start, window.traces or [], window.label))
+    return sorted(found, key=lambda window: (-window.influence, window.start, window.traces or [], window.label))

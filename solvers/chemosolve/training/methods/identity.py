@@ -13,5 +13,5 @@ from chemosolve.validation.nested import Search
 
 class DomainOnly(Method):
     def validate(self, targets: Targets, folds: Ints, baselines: Mapping[str, Search], progress: Progress) -> Validated:
-        fitted = Fitted([], {"preprocessing": self.options.preprocessing or []}, {})
+        fitted = Fitted([], {"preprocessing": self.options.preprocessing or []}, {}, [])
         return Validated(np.zeros((len(folds), 1)), {}, lambda: fitted, lambda rows: [])

@@ -1,7 +1,7 @@
-"""What training asks of a method. To add one, write a file in this folder, and name it in `train.METHODS`."""
+"""What training asks of a method. To add one, write a file in this folder, and offer it in `selection.py`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,13 +11,14 @@ import numpy as np
 from chemosolve.arrays import Floats, Ints
 from chemosolve.data.targets import Targets
 from chemosolve.linear import Affine
+from chemosolve.model.card import BlendMember
 from chemosolve.model.diagnostics import TuningCurve
 from chemosolve.model.members import Member
 from chemosolve.progress import Progress
 from chemosolve.training.inputs.inputs import Inputs
 from chemosolve.training.options import Options
 from chemosolve.validation.nested import Outcome, Search, cross_validate
-from chemosolve.validation.tuning import Choice, Fit, Learner, Split
+from chemosolve.validation.tuning import Choice, Fit, Learner, Split, View
 
 _OWN = "own"
 
@@ -29,6 +30,7 @@ class Fitted:
     members: list[Member]
     options: dict[str, Any]  # as they were chosen
     explanation: dict[str, Any]  # fields of the card
+    shares: list[BlendMember]
     coordinates: Floats | None = None  # of the training rows, up to a constant
     tuning: TuningCurve | None = None
 
@@ -53,6 +55,10 @@ class Method(ABC):
 class TunedMethod(Method):
     """One that chooses a view, and a learner's candidate for it."""
 
+    def __init__(self, inputs: Inputs, options: Options, views: Sequence[View] | None = None) -> None:
+        super().__init__(inputs, options)
+        self._views = views or inputs.views
+
     @property
     @abstractmethod
     def learner(self) -> Learner: ...
@@ -62,7 +68,7 @@ class TunedMethod(Method):
         """`fits` are those of each part of the targets, on all the rows."""
 
     def validate(self, targets: Targets, folds: Ints, baselines: Mapping[str, Search], progress: Progress) -> Validated:
-        searches = {_OWN: Search(self.learner, self.inputs.views), **baselines}
+        searches = {_OWN: Search(self.learner, self._views), **baselines}
         outcomes = cross_validate(searches, targets, folds, self.inputs.tuning_rows, progress)
         others = {name: outcomes[name].out_of_fold for name in baselines}
         own = outcomes[_OWN]

@@ -1,15 +1,14 @@
 """MSR as a method of the service, explained by the relevance of each attribute."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from chemosolve.arrays import Floats
 from chemosolve.linear import Affine
-from chemosolve.model.card import PairRelevance, Relevance
+from chemosolve.model.card import BlendMember, PairRelevance, Relevance
+from chemosolve.model.members import Member
 from chemosolve.msr.learner import MsrLearner, space_in
 from chemosolve.msr.relevance import relevance, strongest_pairs
 from chemosolve.msr.solver import solve
+from chemosolve.training.inputs.inputs import Inputs
 from chemosolve.training.methods.method import Fitted, TunedMethod
 from chemosolve.validation.metrics import per_target
 from chemosolve.validation.nested import Outcome
@@ -31,11 +30,11 @@ class Msr(TunedMethod):
         projection, correlation = self._subspace(final, fits)
         member = inputs.member(view, final, Affine.stack([fit.scores for fit in fits]), projection)
         ridge = per_target([fit.facts["ridge"] for fit in fits], known.names[: len(fits)])
-        most = _MOST_RELEVANT_OF_MANY if known.samples.kind == "smiles" or known.samples.shape else None
         return Fitted(
             [member],
             {"n_components": len(projection.coef), "ridge": ridge} | inputs.options(view),
-            {"correlation": correlation} | relevances(*inputs.attributes(member), most),
+            {"correlation": correlation} | relevances(inputs, member),
+            [BlendMember(method="msr", treatment=inputs.treatment(view), weight=1.0)],
             coordinates=projection(final.X),
         )
 
@@ -48,9 +47,10 @@ class Msr(TunedMethod):
         return joint.projection, joint.correlation
 
 
-def relevances(weights: Floats, name: Callable[[int], str], most: int | None) -> dict[str, object]:
+def relevances(inputs: Inputs, member: Member) -> dict[str, object]:
     """Single attributes and pairs of them, the most relevant first."""
-    profile = relevance(weights)
+    (weights, name), samples = inputs.attributes(member), inputs.training_set.samples
+    profile, most = relevance(weights), _MOST_RELEVANT_OF_MANY if samples.kind == "smiles" or samples.shape else None
     order = np.argsort(-profile, kind="stable")[:most].tolist()
     return {
         "relevance": [Relevance(name=name(index), relevance=float(profile[index])) for index in order],

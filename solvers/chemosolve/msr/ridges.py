@@ -1,0 +1,45 @@
+"""MSR's least-squares start for every ridge at once, with each sample left out in closed form."""
+
+import numpy as np
+
+from chemosolve.arrays import Floats, Ints
+from chemosolve.linear import Affine
+
+RATIOS = np.geomspace(10, 1e-8, 19)  # of the total variance
+_RANK_TOLERANCE = 1e-12
+
+
+class RidgePath:
+    """One eigendecomposition, of the smaller of the two Gram matrices, serves every ridge and target."""
+
+    def __init__(self, X: Floats) -> None:
+        self._means = X.mean(axis=0)
+        self._X = X = X - self._means
+        wide = len(X) < X.shape[1]
+        values, vectors = np.linalg.eigh(X @ X.T if wide else X.T @ X)
+        kept = np.flatnonzero(values > _RANK_TOLERANCE * max(values[-1], 1e-200))[::-1]
+        self._values = values[kept]
+        self._points = vectors[:, kept] if wide else X @ vectors[:, kept] / np.sqrt(self._values)  # orthonormal
+        self.ridges = RATIOS * (self._values.sum() or 1.0)
+
+    def left_out(self, Y: Floats, groups: Ints) -> Floats:
+        """(ridges, rows, targets): each row's fit from the rows of the other groups."""
+        shrinkage, centred = self._values / (self._values + self.ridges[:, None]), Y - Y.mean(axis=0)
+        residuals = centred - self._points @ (shrinkage[..., None] * (self._points.T @ centred))
+        order = np.argsort(groups, kind="stable")
+        sizes = np.bincount(groups)[groups[order]]
+        for size in np.unique(sizes[sizes < len(Y)]):
+            rows = order[sizes == size].reshape(-1, size)
+            own = self._points[rows]
+            if size == 1:
+                residuals[:, rows] /= (1 - 1 / len(Y) - shrinkage @ own[:, 0].T ** 2)[..., None, None]
+                continue
+            for residual, factors in zip(residuals, shrinkage, strict=True):
+                hat = own * factors @ own.swapaxes(1, 2) + 1 / len(Y)
+                residual[rows] = np.linalg.solve(np.eye(size) - hat, residual[rows])
+        return np.asarray(Y - residuals)
+
+    def fit(self, Y: Floats, ridges: Floats) -> Affine:
+        """Of centred targets, with a ridge for each."""
+        coef = (self._points @ (self._points.T @ Y / (self._values[:, None] + ridges))).T @ self._X
+        return Affine(coef, -coef @ self._means)

@@ -1,0 +1,104 @@
+"""Training on spectra, in one or two dimensions: their corrections and their views."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from chemosolve.arrays import Floats
+from chemosolve.data.grid import Grid
+from chemosolve.data.stack import Stack
+from chemosolve.identity.views import identity_views
+from chemosolve.model.domains.classes import IntensityLimits
+from chemosolve.model.members import Member
+from chemosolve.preprocessing.base import shortest_stretch
+from chemosolve.preprocessing.kernel import LeadingComponents
+from chemosolve.preprocessing.normalisation import Snv, standard_normal_variate
+from chemosolve.preprocessing.pipeline import Pipeline
+from chemosolve.preprocessing.pointwise import Sqrt
+from chemosolve.preprocessing.savgol import Savgol
+from chemosolve.preprocessing.scaling import Scale
+from chemosolve.preprocessing.smoothing import Gaussian
+from chemosolve.training.inputs.columns import ColumnInputs, Steps
+from chemosolve.training.inputs.views import TreatedView
+from chemosolve.validation.tuning import View
+
+_AUTOSCALE, _PARETO, _SNV = Scale(step="autoscale"), Scale(step="pareto"), Snv(step="snv")
+_SLOPE, _SQRT = Savgol(step="savgol", derivative=1), Sqrt(step="sqrt")
+_BOTH_WAYS_UNASKED = 5_000_000  # values times classes, up to which fusing in both directions is tried by default
+_LARGE = 4_000_000  # values; beyond it, only the smoothed views are added, which are far narrower
+_FEWEST_POINTS = 24  # in a stretch, for smoothing to leave something
+
+
+def _smoothed(width: int, derivative: int = 0) -> Gaussian:
+    return Gaussian(width=width, derivative=derivative)
+
+
+# What follows the last normalisation is folded into the coefficients, so few of these cost a request anything.
+_FINE: Sequence[Steps] = [[_SNV, _smoothed(1)], [_smoothed(1, 1), _SNV]]
+_SMOOTH: Sequence[Steps] = [
+    [_smoothed(4, 1)],
+    [_smoothed(12, 2)],
+    [_SNV, _smoothed(4, 1)],
+    [_SNV, _smoothed(12, 1)],
+    [_SQRT, _SNV, _smoothed(4, 1)],
+    [_SQRT, _SNV, _smoothed(4, 2)],
+    [_smoothed(4, 2), _SNV],
+]
+_CURVED: Sequence[Steps] = [[_smoothed(4)], [_SQRT, _SNV, _smoothed(4)], [_SNV, _smoothed(4, 1)]]
+
+
+class SpectraInputs(ColumnInputs):
+    layout: Grid | Stack
+
+    def _plan(self, X: Floats, given: Steps | None) -> tuple[Steps, Sequence[Steps]]:
+        if given is not None:
+            aligned = max((count for count, step in enumerate(given, start=1) if step.corrects), default=0)
+            return given[:aligned], [given[aligned:]]
+        if shortest_stretch(X.shape[1], self.layout.gaps) < _SLOPE.window:
+            return [], [[_AUTOSCALE], [_PARETO]]
+        if isinstance(self.layout, Stack):
+            return [], [[_PARETO], [_SQRT, _SNV, _PARETO]]
+        # For absolute intensities, for bands on a drifting background, and for peaks of very unequal size.
+        return [], [[_PARETO], [_SNV, _SLOPE, _AUTOSCALE], [_SQRT, _SNV, _PARETO]]
+
+    @cached_property
+    def further_views(self) -> Sequence[View]:
+        if shortest_stretch(self.X.shape[1], self.layout.gaps) < _FEWEST_POINTS:
+            return []
+        treatments = [*_SMOOTH, *_FINE] if self.X.size <= _LARGE else _SMOOTH[3:5]
+        views = [self._view([*steps, _PARETO]) for steps in treatments]
+        if self.training_set.targets.codes is None and self.X.size <= _LARGE:  # a response may level off
+            views += [self._view([*steps, _PARETO, LeadingComponents()], kernel=True) for steps in _CURVED]
+        return views
+
+    def fused_views(self) -> list[TreatedView]:
+        """For FLLR. Neighbouring masses are unrelated; for any other traces, validation tells whether they are."""
+        stack, asked = self.layout, self._options.fuse
+        if not isinstance(stack, Stack):
+            return self.linear_views
+        both = [view.fused_across(stack) for view in self.linear_views]
+        if asked is not None:
+            return both if asked == "both" else self.linear_views
+        affordable = self.X.size * len(self.training_set.names) <= _BOTH_WAYS_UNASKED
+        return self.linear_views + both * (affordable and len(stack.traces) > 1 and not stack.holds_ions)
+
+    def comparable(self, X: Floats) -> Floats:
+        return standard_normal_variate(X)[0]
+
+    def _replicate_spaces(self) -> list[Floats]:
+        return [self.comparable(self.X), self.X]
+
+    def _identity_views(self) -> list[Pipeline]:
+        several_classes = self.training_set.targets.n_classes > 1
+        return identity_views(self.corrected, self.layout.gaps, self.layout.shape[0], several_classes)
+
+    def _intensity_limits(self, members: Sequence[Member], sound: Floats) -> IntensityLimits | None:
+        treatments = (member.treatment for member in members if member.scores.coef.any())
+        normalised = all(isinstance(own, Pipeline) and own.normalises for own in treatments)
+        return None if normalised or self.corrections.normalises else IntensityLimits.learn(sound)
+
+    def mean_spectra(self) -> Floats:
+        targets = self.training_set.targets
+        members = np.ones((1, len(self.X))) if targets.codes is None else targets.values.T
+        return np.asarray(members @ self.X / members.sum(axis=1, keepdims=True), dtype=np.float32)

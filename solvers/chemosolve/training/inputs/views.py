@@ -1,0 +1,39 @@
+"""Spectra or descriptors under one treatment."""
+
+from collections.abc import Sequence
+from copy import copy
+from itertools import takewhile
+
+import numpy as np
+
+from chemosolve.arrays import Floats, Ints
+from chemosolve.data.stack import Stack
+from chemosolve.preprocessing.base import BaseStep
+from chemosolve.preprocessing.kernel import learn_kernel
+from chemosolve.preprocessing.pipeline import Pipeline
+from chemosolve.validation.tuning import Split
+
+
+class TreatedView:
+    """The steps before the first that learns from the rows are applied once; the rest in every fold."""
+
+    def __init__(self, steps: Sequence[BaseStep], X: Floats, gaps: Ints, kernel: bool = False) -> None:
+        self.steps, self.kernel, self._gaps = list(steps), kernel, gaps
+        self.stack: Stack | None = None
+        fixed = list(takewhile(lambda step: not step.learns, steps))
+        self._fixed, self._X = Pipeline().learn_more(fixed, X, gaps)
+
+    def split(self, train: Ints, held_out: Ints) -> Split:
+        learned, X = Pipeline().learn_more(self.steps[len(self._fixed.operations) :], self._X[train], self._gaps)
+        if self.kernel:
+            widening = learn_kernel(X)
+            learned, X = Pipeline(learned.operations + widening), Pipeline(widening)(X, {})
+        gaps = np.arange(1, X.shape[1]) if self.kernel else self._gaps
+        pipeline = Pipeline(self._fixed.operations + learned.operations)
+        gaps, n_traces = (self.stack.grid.gaps, len(self.stack.traces)) if self.stack else (gaps, 0)
+        return Split(X, learned(self._X[held_out], {}), len(train) / len(self._X), gaps, n_traces, treatment=pipeline)
+
+    def fused_across(self, stack: Stack) -> "TreatedView":
+        twin = copy(self)
+        twin.stack = stack
+        return twin
