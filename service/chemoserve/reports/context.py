@@ -10,6 +10,7 @@ from chemoserve.store.artifacts import Artifacts
 from chemosolve.arrays import Ints
 from chemosolve.data.layout import Layout
 from chemosolve.model.card import Card
+from chemosolve.model.decisions.identity import Identity
 from chemosolve.model.diagnostics import Diagnostics
 from chemosolve.model.model import Model
 from chemosolve.storage.documents import load_unchecked
@@ -34,6 +35,10 @@ class ReportContext:
     def classes(self) -> list[tuple[str, int]]:
         """Each label with its column in the model's arrays, in the order in which they are shown."""
         return sorted((label, self.model.decision.names.index(label)) for label in self.card.data.classes or ())
+
+    @property
+    def identity(self) -> bool:
+        return isinstance(self.model.decision, Identity)
 
     @property
     def targets(self) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from chemoserve.reports.context import ReportContext
 from chemoserve.reports.plots import selection
+from chemosolve.model.domains.classes import ClassDomain
 from chemosolve.validation.metrics import of_target
 
 _TEMPLATES = Environment(
@@ -52,6 +53,8 @@ def write_report(context: ReportContext, stored: Mapping[str, Any]) -> str:
         decision=context.model.decision,
         model=context.model,
         classes=context.classes,
+        identity=context.identity,
+        by_class=isinstance(context.model.domain, ClassDomain),
         targets=context.targets,
         plots=selection.of_model(context),
         half_widths=_half_widths(context),

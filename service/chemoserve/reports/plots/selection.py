@@ -12,9 +12,7 @@ from chemosolve.model.results import Result
 
 def of_model(context: ReportContext) -> list[Plot]:
     where = (
-        spectra_plots(context)
-        if context.card.data.kind == "spectra"
-        else [subspace_and_domain.named_relevance(context)]
+        spectra_plots(context) if context.card.data.kind == "spectra" else subspace_and_domain.named_relevance(context)
     )
     return [
         *where,
@@ -25,7 +23,7 @@ def of_model(context: ReportContext) -> list[Plot]:
 
 
 def of_sample(context: ReportContext, sample: Samples, result: Result) -> list[Plot]:
-    """`sample` is one usable row, and `result` was explained and, for MSR, projected."""
+    """`sample` is one usable row, and `result` was explained and, if the model can, projected."""
     remoteness = context.model.predict(sample).remoteness[0]
     plots = [
         *(() if result.status == "outside_domain" else verdict_plots(context, result)),  # there they mean nothing

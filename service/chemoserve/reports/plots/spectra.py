@@ -96,28 +96,40 @@ def _windows(axes: Axes, windows: list[Window], labels: list[str]) -> None:
 
 
 def _profile(context: ReportContext, grid: Grid) -> Plot:
-    above, below = (drawn := figure("wide", 1.45)).subplots(2, sharex=True, height_ratios=[5, 3])
-    legend(above, _mean_spectra(above, context, grid))
-    set_axis(below, grid.posted, grid.unit, grid.has_axis)
-    above.margins(x=0.005)
+    """The mean spectra, over a panel for each profile that the model has."""
+    windowed, projects = context.model.windowed is not None, context.model.projection is not None
+    heights = [5] + [3] * (windowed + projects)
+    drawn = figure("wide", 0.55 + 0.45 * len(heights))
+    panels = drawn.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0]
+    legend(panels[0], _mean_spectra(panels[0], context, grid))
+    name, title, caption = "mean_spectra", "Mean spectra", "The mean training spectra, before preprocessing."
+    if windowed:
+        name, title = "windows", "Mean spectra, windows and coefficient profile"
+        caption += f" {_WINDOWS} The coefficient is what one preprocessed unit adds to "
+        caption += _coefficient_profile(panels[1], context, grid)
+    elif projects:
+        name, title = "relevance", "Mean spectra and relevance profile"
+    if projects:
+        trace(panels[-1], grid.points, _relevance(context), grid.gaps, color=INK, linewidth=0.8)
+        panels[-1].set_ylabel("Relevance")
+        caption += " Relevance is how much each point shapes the subspace."
+    for panel in panels:
+        panel.margins(x=0.005)
+    set_axis(panels[-1], grid.posted, grid.unit, grid.has_axis)
     drawn.align_ylabels()
-    if context.card.method == "msr":
-        trace(below, grid.points, _relevance(context), grid.gaps, color=INK, linewidth=0.8)
-        below.set_ylabel("Relevance")
-        caption = "Above, the training spectra before preprocessing. Below, how much each point shapes the subspace."
-        return finished(drawn, "relevance", "Mean spectra and relevance profile", caption)
+    return finished(drawn, name, title, caption)
+
+
+def _coefficient_profile(axes: Axes, context: ReportContext, grid: Grid) -> str:
+    """Returns what the coefficients add to."""
     rows = coefficient_rows(context)
-    below.axhline(0, color=GREY, linewidth=0.6)
+    axes.axhline(0, color=GREY, linewidth=0.6)
     for index, _, coef in rows:
         style: dict[str, Any] = line_style(index) if len(rows) > 1 else {"color": INK}
         style.update(linewidth=0.9, rasterized=len(rows) > _MOST_VECTOR_LINES)
-        trace(below, grid.points, coef, grid.gaps, drawstyle="steps-mid", **style)
-    below.set_ylabel("Coefficient")
-    whose = "each class's score" if len(rows) > 1 else f"the log odds of {rows[0][1]}"
-    caption = (
-        f"Above, each class's mean before preprocessing. {_WINDOWS} Below, what one preprocessed unit adds to {whose}."
-    )
-    return finished(drawn, "windows", "Mean spectra, windows and coefficient profile", caption)
+        trace(axes, grid.points, coef, grid.gaps, drawstyle="steps-mid", **style)
+    axes.set_ylabel("Coefficient")
+    return "each class's score." if len(rows) > 1 else f"the log odds of {rows[0][1]}."
 
 
 def _intensity_map(context: ReportContext, stack: Stack, row: Floats, name: str, title: str) -> Plot:
@@ -133,12 +145,11 @@ def _intensity_map(context: ReportContext, stack: Stack, row: Floats, name: str,
 
 
 def _weight_maps(context: ReportContext, stack: Stack) -> Iterator[Plot]:
-    if context.card.method == "msr":
+    if context.model.projection is not None:
         axes = (drawn := figure("wide")).subplots()
         drawn.colorbar(surface(axes, stack, _relevance(context), cmap="cividis"), label="Relevance", pad=0.02)
         yield finished(drawn, "relevance", "Relevance map", "How much each point shapes the subspace.")
-        return
-    rows = coefficient_rows(context)
+    rows = [] if context.model.windowed is None else coefficient_rows(context)
     for _, label, coef in rows[:_MOST_MAPS]:
         axes, reach = (drawn := figure("wide")).subplots(), float(np.abs(coef).max()) or 1.0
         mesh = surface(axes, stack, coef, cmap="RdBu_r", norm=SymLogNorm(reach / 10, vmin=-reach, vmax=reach))

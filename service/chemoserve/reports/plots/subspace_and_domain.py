@@ -7,6 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from chemoserve.reports.context import ReportContext
+from chemoserve.reports.plots.acceptance import acceptance
 from chemoserve.reports.plots.canvas import (
     INK,
     bars,
@@ -20,6 +21,7 @@ from chemoserve.reports.plots.canvas import (
 )
 from chemoserve.reports.plots.plot import Plot
 from chemosolve.arrays import Floats
+from chemosolve.model.domains.classes import ClassDomain
 
 _MOST_RELEVANT = 15
 Entries = list[tuple[Artist, str]]
@@ -55,16 +57,19 @@ def subspace(context: ReportContext, sample: Sequence[float] | None = None) -> I
     yield finished(drawn, "subspace", "The subspace", caption)
 
 
-def named_relevance(context: ReportContext) -> Plot:
-    top = (context.card.relevance or [])[:_MOST_RELEVANT]
+def named_relevance(context: ReportContext) -> Iterator[Plot]:
+    if not (top := (context.card.relevance or [])[:_MOST_RELEVANT]):
+        return
     axes = (drawn := figure("wide", 0.3 + 0.75 * len(top) / _MOST_RELEVANT)).subplots()
     bars(axes, [entry.name for entry in top], [entry.relevance for entry in top], longest=56)
     axes.set_xlabel("Relevance")
-    return finished(drawn, "relevance", "Relevance profile", f"The {len(top)} features that shape the subspace most.")
+    yield finished(drawn, "relevance", "Relevance profile", f"The {len(top)} features that shape the subspace most.")
 
 
 def domain(context: ReportContext, sample: Floats | None = None) -> Plot:
     """`sample` is a row's remoteness."""
+    if isinstance(context.model.domain, ClassDomain):
+        return acceptance(context, sample)
     axes = (drawn := figure("half")).subplots()
     if context.card.data.kind == "smiles":
         entries = _structure_domain(axes, context, sample)

@@ -17,7 +17,7 @@ _MOST_NAMED = 50
 
 
 def validation_plots(context: ReportContext) -> Iterator[Plot]:
-    if context.classes:
+    if len(context.classes) > 1:
         yield _confusion(context.card.validation.confusion_matrix or {})
         yield _roc(context)
     for column, name in enumerate(context.targets):

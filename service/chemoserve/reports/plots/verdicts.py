@@ -8,7 +8,7 @@ from chemoserve.reports.context import ReportContext
 from chemoserve.reports.plots.canvas import GREY, INK, bars, colour, figure, finished, legend, short
 from chemoserve.reports.plots.plot import Plot
 from chemosolve.model.decisions.classes import Classes
-from chemosolve.model.results import ClassResult, Result, ValueResult
+from chemosolve.model.results import Result, ValueResult
 from chemosolve.validation.metrics import of_target
 
 _MOST_CLASSES = 10
@@ -16,11 +16,10 @@ _MOST_CLASSES = 10
 
 def verdict_plots(context: ReportContext, result: Result) -> Iterator[Plot]:
     decision = context.model.decision
-    if isinstance(result, ClassResult):
-        assert isinstance(decision, Classes)
-        yield _probabilities(decision, result.probabilities or {})
-    else:
+    if isinstance(result, ValueResult):
         yield from (_interval(context, result, column, name) for column, name in enumerate(context.targets))
+    elif isinstance(decision, Classes):
+        yield _probabilities(decision, result.probabilities or {})
 
 
 def _probabilities(decision: Classes, probabilities: dict[str, float]) -> Plot:
