@@ -136,11 +136,12 @@ def follow(page, env, folder):
 
 @pytest.mark.slow
 def test_the_tutorial_ends_in_verdicts_of_a_model_that_was_signed_off(env, tmp_path):
-    *_, verdicts, traced = follow("tutorial.md", env, tmp_path)
+    *_, verdicts, claimed, traced = follow("tutorial.md", env, tmp_path)
     assert re.findall(r"^(\S+)\.txt +(\w+)", verdicts, re.MULTILINE) == [
         ("blank", "outside_domain"),
         *((f"lot-{row:02}", "ok") for row in (0, 20, 40)),
     ]
+    assert re.search(r"Vietnam .* Ethiopia +no\b.*Do not release", claimed, re.DOTALL)
     assert re.search(r"lot-20.txt +admin +beans +1 +ok", traced)
     trail = subprocess.run(["chemoserve", "audit"], env=env, capture_output=True, text=True, check=True).stdout
     assert re.search(r"quality-manager .*promot", trail)

@@ -154,17 +154,27 @@ class Labelled(Rowwise):
                     raise DataError(f"values[{index}]: has {len(row)} numbers, but the first row has {len(rows[0])}")
             values = np.array(rows, dtype=float).reshape(len(rows), len(rows[0]) if rows else 0)
         return super().samples(
-            groups=_texts(self.groups), labels=_texts(self.labels), values=values, target_names=self.target_names
+            groups=_texts(self.groups),
+            labels=_texts(self.labels),
+            values=values,
+            target_names=self.target_names,
+            **truth,
         )
 
 
 class PredictionRequest(Rowwise):
+    claims: Many[Label | None] | None = None
+    """The class that each row is sold as, or null or blank for none. Its result then says whether it `conforms`."""
     explain: bool = False
-    """Add to each result the windows that drove it (FLLR), or the five nearest training compounds (structures)."""
+    """Add to each result the windows that drove it (spectra), or the five nearest training compounds (structures)."""
+
+    def samples(self, **truth: Any) -> Samples:
+        claims = None if self.claims is None else ["" if claim is None else str(claim) for claim in self.claims]
+        return super().samples(claims=claims, **truth)
 
 
-class EvaluationRequest(Labelled):
-    explain: bool = False
+class EvaluationRequest(PredictionRequest, Labelled):
+    pass
 
 
 class JobRequest(Record):

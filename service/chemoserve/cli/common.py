@@ -14,7 +14,9 @@ Command = Callable[..., None]
 
 _READING = [
     click.option(
-        "--labels", type=click.Path(exists=True, dir_okay=False), help="A sheet with each file's name and label."
+        "--labels",
+        type=click.Path(exists=True, dir_okay=False),
+        help="A sheet with each file's name, and its label or claim.",
     ),
     click.option("--id-column", metavar="NAME", help="Column of sample ids or file names."),
     click.option("--label-column", metavar="NAME", help="Column of classes."),
@@ -25,6 +27,7 @@ _READING = [
     click.option(
         "--replicate-column", metavar="NAME", help="Column that names the sample each row is a measurement of."
     ),
+    click.option("--claim-column", metavar="NAME", help="Column of the classes that the samples are sold as."),
     click.option("--smiles-column", metavar="NAME", help="Column of structures."),
     click.option("--ignore", "ignore_columns", metavar="NAME", multiple=True, help="Column to leave out; repeatable."),
     click.option("--kind", type=click.Choice(["spectra", "descriptors", "smiles"]), help="What a table's samples are."),

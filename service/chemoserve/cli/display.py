@@ -19,9 +19,13 @@ _COLOURS = {
     "outside_domain": "yellow",
     "error": "red",
     "failed": "red",
+    "yes": "green",
+    "undecided": "yellow",
+    "no": "red",
 }
+_CONFORMS = {True: "yes", False: "no", None: "undecided"}
 _PIPED_WIDTH = 400
-_MOST_SHOWN = 8
+_MOST_SHOWN, _MOST_MIXTURES = 8, 4
 
 
 def plain(value: Any, digits: int = 4) -> str:
@@ -44,7 +48,9 @@ def show(titles: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for column in used:
         table.add_column(Text(plain(titles[column])), overflow="fold")
     for row in cells:
-        table.add_row(*(Text(row[c], _COLOURS.get(row[c], "") if titles[c] == "status" else "") for c in used))
+        table.add_row(
+            *(Text(row[c], _COLOURS.get(row[c], "") if titles[c] in ("status", "conforms") else "") for c in used)
+        )
     console = Console()
     (console if console.is_terminal else Console(width=_PIPED_WIDTH)).print(table)
     print()
@@ -73,7 +79,8 @@ def show_results(results: Sequence[Result], first_title: str = "id") -> None:
         estimate, interval = (
             Shown(plain(part, _digits(result.interval))) for part in (result.estimate, result.interval)
         )
-        reported, guess = (estimate, None) if result.status == "ok" else (None, estimate)
+        weighed = result.probabilities or result.interval  # an identity model has no guess but its one class
+        reported, guess = (estimate, None) if result.status == "ok" else (None, weighed and estimate)
         return [
             result.id,
             result.status,
@@ -81,14 +88,15 @@ def show_results(results: Sequence[Result], first_title: str = "id") -> None:
             guess,
             probability,
             interval,
+            plain(result.distance, 3),
+            result.claim,
+            result.claim and _CONFORMS[result.conforms],
             coordinates,
             with_flags(result.error or "; ".join(result.notes)),
         ]
 
-    show(
-        [first_title, "status", "result", "not reportable", "probability", "interval", "coordinates", "notes"],
-        map(row, results),
-    )
+    verdict = "status", "result", "not reportable", "probability", "interval", "distance", "claim", "conforms"
+    show([first_title, *verdict, "coordinates", "notes"], map(row, results))
 
 
 def show_jobs(jobs: Iterable[Job]) -> None:
@@ -103,8 +111,9 @@ def show_jobs(jobs: Iterable[Job]) -> None:
 def show_figures(name: str, figures: dict[str, Any]) -> None:
     fields = ["accuracy", "accuracy_interval", "balanced_accuracy", "rmse", "r2", "coverage"]
     methods = {name: figures, **figures.get("baselines", {})}
+    fields += ["genuine_ok", "others_ok"]
     show(
-        ["", "accuracy", "95% interval", "balanced", "RMSE", "r2", "coverage"],
+        ["", "accuracy", "95% interval", "balanced", "RMSE", "r2", "coverage", "genuine ok", "others ok"],
         ([method, *map(own.get, fields)] for method, own in methods.items()),
     )
     if matrix := figures.get("confusion_matrix"):
@@ -112,17 +121,45 @@ def show_figures(name: str, figures: dict[str, Any]) -> None:
     print("Rows: " + ", ".join(f"{count} {status}" for status, count in figures["statuses"].items() if count))
 
 
+def _show_what_is_caught(validation: dict[str, Any]) -> None:
+    if not (alarms := validation.get("false_alarms")):
+        return
+    rows = [
+        ["genuine samples", validation["statuses"]["ok"] / validation["rows"], alarms["overall"], alarms["dd_simca"]]
+    ]
+    if own := validation.get("strangers"):
+        rows.append(["a class left out of training", own["overall"], own["outside_domain"], own["dd_simca"]])
+    for label, own in (validation.get("challenges") or {}).items():
+        rows.append([f"challenge: {label}", own["ok"], own["outside_domain"], own["dd_simca"]])
+    show(
+        ["what it catches", "ok", "outside_domain", "refused by DD-SIMCA"],
+        ([name, *(f"{share:.0%}" for share in shares)] for name, *shares in rows),
+    )
+    if mixtures := sorted(validation.get("mixtures") or (), key=lambda mixture: -sum(mixture["ok"].values())):
+        show(
+            [f"mixtures most often ok, of {len(mixtures)}", *(f"{share} added" for share in mixtures[0]["ok"])],
+            (
+                [f"{own['label']} with {own['added']}", *(f"{share:.0%}" for share in own["ok"].values())]
+                for own in mixtures[:_MOST_MIXTURES]
+            ),
+        )
+
+
 def show_card(card: dict[str, Any]) -> None:
     data, options = card["data"], card["options"]
     aliases = f" ({', '.join(card['aliases'])})" if card["aliases"] else ""
     steps = ", ".join(step["step"] for step in options["preprocessing"]) or "none"
     size = f"{data['rows']} rows of {data['kind']}, {data['independent_samples']} independent"
-    print(f"{card['name']}@{card['version']}{aliases}: {card['method'].upper()} on {size}")
-    print(f"Preprocessing: {steps}. Confidence: {options['confidence']:.3g}. Cross-validated:\n")
-    show_figures(card["method"], card["validation"])
-    print()
+    identity = len(data.get("classes") or ()) == 1
+    kind = f"identity model of {plain(data['classes'][0])}" if identity else card["method"].upper()
+    print(f"{card['name']}@{card['version']}{aliases}: {kind} on {size}")
+    print(f"Preprocessing: {steps}. " * (not identity) + f"Confidence: {options['confidence']:.3g}. Cross-validated:\n")
+    if not identity:
+        show_figures(card["method"], card["validation"])
+        print()
+    _show_what_is_caught(card["validation"])
     if windows := card.get("windows"):
-        heaviest = sorted(windows, key=lambda w: (-w["selection_frequency"], -abs(w["coefficient"]) * w["points"]))
+        heaviest = sorted(windows, key=lambda w: -w["influence"] * w["selection_frequency"])
         rows = (
             [
                 f"{w['start']:g} to {w['end']:g}",

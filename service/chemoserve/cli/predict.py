@@ -19,7 +19,8 @@ NOT_ALL_OK = 3
 @click.command()
 @click.argument("ref", metavar="MODEL[@VERSION]")
 @with_files
-@click.option("--project", "action", flag_value="project", help="Add coordinates in the subspace (MSR).")
+@click.option("--claim", metavar="CLASS", help="What every sample is sold as. Each result says whether it conforms.")
+@click.option("--project", "action", flag_value="project", help="Add coordinates in the subspace.")
 @click.option(
     "--evaluate", "action", flag_value="evaluate", help="Also score the results against known labels or values."
 )
@@ -31,10 +32,11 @@ NOT_ALL_OK = 3
 def predict(
     client: "Client", ref: str, action: Any, explain: bool, output: Path | None, as_json: bool, **data: Any
 ) -> None:
-    """Apply a model to files and folders. Exits with 3 unless every result is ok.
+    """Apply a model to files and folders. Exits with 3 unless every result is ok and no claim fails.
 
     \b
     chemoserve predict ginseng new/*.jdx
+    chemoserve predict ginseng lot-42.jdx --claim Korea
     chemoserve predict logp compounds.smi -o results.csv
     """
     action = action or "predict"
@@ -44,15 +46,19 @@ def predict(
         if any(output.exists() and output.samefile(path) for path in (*data["files"], data["labels"]) if path):
             raise click.UsageError(f"{output} is one of the files to read")
         output.write_bytes(content := client.csv(ref, action, **data))
-        statuses = Counter(
-            line["status"] for line in csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""))
+        lines = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+        statuses, failed = (
+            Counter(line["status"] for line in lines),
+            sum(line.get("conforms") == "false" for line in lines),
         )
-        click.echo(f"{output}: " + ", ".join(f"{count} {status}" for status, count in statuses.items()), err=True)
+        counts = ", ".join(f"{count} {status}" for status, count in statuses.items())
+        click.echo(f"{output}: {counts}" + f"; {failed} not as claimed" * bool(failed), err=True)
     else:
         prediction = getattr(client, action)(ref, explain=explain, **data)
-        statuses = Counter(result.status for result in (*prediction.results, *(prediction.samples or ())))
+        results = *prediction.results, *(prediction.samples or ())
+        statuses, failed = Counter(one.status for one in results), sum(one.conforms is False for one in results)
         (print_json if as_json else _show_prediction)(prediction)
-    if set(statuses) != {"ok"}:
+    if failed or set(statuses) != {"ok"}:
         raise click.exceptions.Exit(NOT_ALL_OK)
 
 

@@ -29,11 +29,12 @@ def read(client: "Client", as_json: bool, **data: Any) -> None:
             sample["id"],
             count,
             span or None,
-            *(sample[name] for name in ("smiles", "label", "values", "group")),
+            *(sample[name] for name in ("smiles", "label", "values", "group", "claim")),
             with_flags(sample["error"] or ""),
         ]
 
     display.show(
-        ["id", "values", "axis", "smiles", "label", "targets", "group", "error"], map(row, understood["samples"])
+        ["id", "values", "axis", "smiles", "label", "targets", "group", "claim", "error"],
+        map(row, understood["samples"]),
     )
     return display.show_notes(understood["notes"])

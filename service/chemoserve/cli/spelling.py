@@ -9,7 +9,7 @@ import click
 # Written out, because importing the solvers' Options would take a second. A test keeps the two alike.
 TRAINING_OPTIONS = (
     *("lam", "alpha", "smoothing", "fuse", "n_components", "ridge", "kernel"),
-    *("preprocessing", "exclude", "confidence", "permutations", "seed", "skip_bad_samples"),
+    *("preprocessing", "exclude", "challenges", "confidence", "permutations", "seed", "skip_bad_samples"),
 )
 # A message names an option in backticks, or begins with it.
 _MENTION = re.compile(r"`(\w+)`|(?:^|(?<=; )|(?<=failed: ))(?:options\.)?(\w+)(?=:|\[\d)")
@@ -37,10 +37,15 @@ def with_flags(message: str) -> str:
 
 
 def _flags() -> dict[str, str]:
-    """Those of `train`, which has every option that the service knows, whichever command shows the message."""
+    """Those of `train` and `predict`, which have every option that the service knows, whichever command is running."""
     main = click.get_current_context().find_root().command
     assert isinstance(main, click.Group)
-    options = [param for param in main.commands["train"].params if isinstance(param, click.Option)]
+    options = [
+        param
+        for name in ("predict", "train")
+        for param in main.commands[name].params
+        if isinstance(param, click.Option)
+    ]
     (setter,) = (option.opts[0] for option in options if isinstance(option.type, TrainingOption))
     flags = {name: f"{setter} {name}=..." for name in TRAINING_OPTIONS}
     # To the service, labels are the classes, wherever they were read from; --labels is only a sheet.

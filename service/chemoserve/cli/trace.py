@@ -21,5 +21,17 @@ def trace(client: "Client", sample_id: str | None, model: str | None, limit: int
     if sample_id is None and model is None:
         raise click.UsageError("give a SAMPLE_ID, --model, or both")
     found = list(islice(client.predictions(sample_id, model=model), limit))
-    columns = ["time", "sample_id", "key", "model", "version", "status", "label", "value", "request_id"]
+    columns = [
+        "time",
+        "sample_id",
+        "key",
+        "model",
+        "version",
+        "status",
+        "label",
+        "value",
+        "claim",
+        "conforms",
+        "request_id",
+    ]
     show_entries(found if as_json else [entry["result"] | entry for entry in found], columns, as_json)

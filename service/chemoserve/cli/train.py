@@ -22,6 +22,13 @@ if TYPE_CHECKING:
     multiple=True,
     help=f"A training option; repeatable. One of {', '.join(TRAINING_OPTIONS)}.",
 )
+@click.option(
+    "--challenge",
+    "challenges",
+    metavar="LABEL",
+    multiple=True,
+    help="The label of a known adulterant or look-alike, which is tested and never learned; repeatable.",
+)
 @click.option("--skip-bad-samples", is_flag=True, help="Leave out samples that cannot be used, instead of refusing.")
 @click.option(
     "--promote/--no-promote", default=None, help="Put the version in production.  [default: only a first one]"
@@ -32,6 +39,7 @@ def train(
     client: "Client",
     model: str,
     options: tuple[tuple[str, Any], ...],
+    challenges: tuple[str, ...],
     skip_bad_samples: bool,
     no_wait: bool,
     as_json: bool,
@@ -42,11 +50,13 @@ def train(
     \b
     chemoserve train ginseng spectra/ --labels labels.xlsx
     chemoserve train octane gasoline.csv --target octane
+    chemoserve train oregano herbs.csv --challenge olive --challenge myrtle
     chemoserve train logp measured.sdf
     """
     from chemoserve.cli import display
 
     chosen = dict(options) | ({"skip_bad_samples": True} if skip_bad_samples else {})
+    chosen |= {"challenges": challenges} if challenges else {}
     job = client.train(model, options=chosen, wait=False, **given)
     if no_wait:
         return print_json(job) if as_json else click.echo(job.id)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from math import isfinite
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
@@ -15,10 +16,11 @@ from chemoserve.client.errors import ChemoserveError
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_PER_ROW = ("spectra", "descriptors", "smiles", "ids", "replicates")
+_PER_ROW = ("spectra", "descriptors", "smiles", "ids", "replicates", "claims")
 _INDEXED = (*_PER_ROW, "groups", "labels", "values")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 _SHEETS = (".xlsx", ".xls", ".ods")
+_HEADING_BYTES = 4096
 VALUES_PER_REQUEST = 2_000_000
 ROWS_PER_REQUEST = 2000  # whose results are within the service's limit on a reply, whatever the model
 FILES_PER_REQUEST, BYTES_PER_REQUEST = 1000, 200_000_000
@@ -38,6 +40,8 @@ class Data(TypedDict, total=False):
     smiles: Any
     ids: Any
     replicates: Any
+    claims: Any  # None, NaN or a blank for a row without one
+    claim: str  # of every sample
     groups: Any
     labels: Any  # with `files`, the path of a sheet of labels
     values: Any  # a DataFrame's column labels name the targets
@@ -51,6 +55,7 @@ class Data(TypedDict, total=False):
     label_column: str
     group_column: str
     replicate_column: str
+    claim_column: str
     smiles_column: str
     target_columns: list[str]
     ignore_columns: list[str]
@@ -112,6 +117,15 @@ def as_json(data: Data) -> dict[str, Any]:
         if tuple(stated := fields.get("shape", images.shape[1:])) != images.shape[1:]:
             raise ChemoserveError(f"shape: is {list(stated)}, but each sample has {list(images.shape[1:])}")
         fields |= {"shape": images.shape[1:], "spectra": images.reshape(len(images), -1)}
+    if "claim" in fields and "claims" not in fields:
+        rows = fields.get("spectra", fields.get("descriptors", fields.get("smiles", ())))
+        fields["claims"] = [fields.pop("claim")] * len(rows)
+    if isinstance(fields.get("claims"), str):
+        raise ChemoserveError("claims: takes one for each row; give a single one for all of them as `claim`")
+    if "claims" in fields:  # pandas holds integers with gaps as floats
+        fields["claims"] = [
+            f"{one:.15g}" if isinstance(one, float) and isfinite(one) else one for one in fields["claims"]
+        ]
     return fields | ({"ids": [str(one) for one in fields["ids"]]} if "ids" in fields else {})
 
 
@@ -180,7 +194,10 @@ class Upload:
         return cls(files, fields, sheet is not None or any(path.suffix.lower() in _SHEETS for path in paths))
 
     def split(self) -> list["Upload"]:
-        if self.has_sheet or "replicate_column" in self.fields:  # the files depend on each other
+        if self.has_sheet or self.fields.keys() & {
+            "replicate_column",
+            "claim_column",
+        }:  # the files depend on each other
             return [self]
         parts, size = [list[tuple[str, Path]]()], 0
         for name, path in self.files:
@@ -188,11 +205,18 @@ class Upload:
             if parts[-1] and (size > BYTES_PER_REQUEST or len(parts[-1]) == FILES_PER_REQUEST):
                 parts, size = [*parts, []], path.stat().st_size
             parts[-1].append((name, path))
+        if len(parts) > 1 and any(_mentions_claims(path) for _, path in self.files):
+            return [self]  # a part without the sheet would lose its claims
         return [Upload(files, self.fields, has_sheet=False) for files in parts]
 
     def as_request(self, **more: Any) -> dict[str, Any]:
         fields = self.fields | {name: value for name, value in more.items() if value is not None}
         return {"data": fields, "files": [("file", (name, io.BytesIO(path.read_bytes()))) for name, path in self.files]}
+
+
+def _mentions_claims(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"claim" in file.read(_HEADING_BYTES).replace(b"\0", b"").lower()  # in UTF-16 as well
 
 
 def _expanded(paths: Paths) -> Iterator[Path]:

@@ -48,6 +48,8 @@ class Result(_Reply):
     coordinates: list[float] | None = None
     windows: list[dict[str, Any]] | None = None
     neighbours: list[dict[str, Any]] | None = None
+    claim: str | None = None
+    conforms: bool | None = None  # None if there is no claim, or it is neither shown nor ruled out
 
 
 @dataclass(frozen=True)

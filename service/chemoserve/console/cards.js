@@ -13,22 +13,26 @@ const merit = (figures) => figures.accuracy != null
 function figuresOf({ validation }) {
   const name = validation.accuracy != null ? "Accuracy" : "RMSE";
   return [
-    [name, el("b", merit(validation))],
+    [name, (validation.accuracy ?? validation.rmse) != null && el("b", merit(validation))],
     ["Balanced accuracy", validation.balanced_accuracy != null && percent(validation.balanced_accuracy)],
     ["R²", validation.r2 != null && perTarget(validation.r2, (r2) => number(r2, r2 > 0.99 ? 5 : 3))],
     [`${name} on new scaffolds`, validation.scaffold && merit(validation.scaffold)],
     ["Reportable results", `${percent(validation.statuses.ok / validation.rows)} of rows`],
+    ["Genuine rows outside the domain", validation.false_alarms && percent(validation.false_alarms.overall)],
+    ["A class left out of training", validation.strangers && `${percent(validation.strangers.overall)} passed as another`],
+    ...Object.entries(validation.challenges ?? {}).map(([label, { ok }]) => [`Challenge: ${label}`, `${percent(ok)} passed`]),
     ...Object.entries(validation.baselines).map(([other, own]) => [`${name} of ${BASELINES[other] ?? other}`, merit(own)]),
   ];
 }
 
 function factsOf({ method, data, options, created_at, data_digest }) {
-  const penalties = method === "fllr"
+  const identity = data.classes?.length === 1;
+  const penalties = options.lam != null
     ? `λ ${number(options.lam)}, α ${number(options.alpha)}${options.fuse ? `, fuse ${options.fuse}` : ""}`
     : `${options.n_components} ${options.n_components === 1 ? "axis" : "axes"}${options.kernel ? ", with a kernel" : ""}`;
   return [
-    ["Method", `${method.toUpperCase()}, ${penalties}`],
-    ["Preprocessing", data.kind !== "smiles" && (options.preprocessing.map(({ step }) => step).join(", ") || "none")],
+    ["Method", identity ? "Identity model, from genuine samples alone" : `${method.toUpperCase()}, ${penalties}`],
+    ["Preprocessing", data.kind !== "smiles" && !identity && (options.preprocessing.map(({ step }) => step).join(", ") || "none")],
     ["Regions left out", options.exclude.map((region) => region.join(" to ")).join("; ")],
     ["Training set", `${count(data.rows, "row")} of ${data.kind === "smiles" ? "SMILES" : data.kind}; ${data.independent_samples.toLocaleString("en")} independent`],
     ["Classes", data.classes?.join(", ")],

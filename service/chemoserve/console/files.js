@@ -19,6 +19,7 @@ const readingFields = (training) => [
     oneOf("kind", "Samples are", ["spectra"], ["descriptors"], ["smiles", "SMILES"]),
     amount("bin_width", "Bin width for peak lists"),
   ],
+  !training && text("claim_column", "Claim column", "What each sample is sold as"),
   text("replicate_column", "Replicate column"),
   text("smiles_column", "SMILES column"),
   text("ignore_columns", "Columns to ignore", "Separated by semicolons"),

@@ -7,9 +7,10 @@ import { versionChoices } from "./models.js";
 import { verdicts } from "./verdicts.js";
 
 // A line holds a SMILES, and perhaps a name after it.
-function pasted(text) {
+function pasted(text, claim) {
   const lines = text.split("\n").map((line) => line.trim().match(/^(\S+)\s*(.*)$/)).filter(Boolean);
-  return { smiles: lines.map((line) => line[1]), ids: lines.map((line) => line[2] || line[1].slice(0, 100)) };
+  const claims = claim ? lines.map(() => claim) : undefined;
+  return { smiles: lines.map((line) => line[1]), ids: lines.map((line) => line[2] || line[1].slice(0, 100)), claims };
 }
 
 export function predictPage() {
@@ -19,6 +20,8 @@ export function predictPage() {
   const picker = filePicker({ training: false, prompt: "Spectra, descriptors or structures, as the model takes them.", onchange: clear });
   const smiles = el("textarea", { rows: 4, spellcheck: false, placeholder: "CC(=O)Oc1ccccc1C(=O)O aspirin", oninput: clear });
   const pasting = Object.assign(field("Or paste SMILES", smiles, "One on each line, with its name after a space if you like."), { hidden: true });
+  const claim = el("select", { onchange: clear });
+  const claiming = Object.assign(field("Sold as", claim), { hidden: true });
   const ref = () => `${model.value}@${version.value}`;
   let models = [];
   let shown;
@@ -35,7 +38,12 @@ export function predictPage() {
     if (asked !== shown) clear();
     shown = asked;
     const card = version.value && (await call(path`v1/models/${asked}`).catch(() => null)); // predicting will name the cause
-    if (asked === ref()) pasting.hidden = card?.data?.kind !== "smiles";
+    if (asked !== ref()) return;
+    const [classes, claimed] = [card?.data?.classes ?? [], claim.value];
+    pasting.hidden = card?.data?.kind !== "smiles";
+    claiming.hidden = !classes.length;
+    fill(claim, entries([["", "No claim, or as the files say"], ...classes.map((label) => [label, label])]));
+    claim.value = classes.includes(claimed) ? claimed : "";
   }
 
   function modelChosen(wanted) {
@@ -49,7 +57,7 @@ export function predictPage() {
     if (!version.value) throw new Error("Choose a model and its version first.");
     if (typed && !picker.isEmpty()) throw new Error("Give either files or pasted SMILES, not both.");
     if (!typed && picker.isEmpty()) throw new Error(`Choose files${pasting.hidden ? "" : " or paste SMILES"} first.`);
-    const [body, waiting] = [typed ? pasted(typed) : picker.form(), el("div")];
+    const [body, waiting] = [typed ? pasted(typed, claim.value) : picker.form(claim.value ? { claim: claim.value } : {}), el("div")];
     fill(results, waiting);
     const reply = await call(path`v1/models/${ref()}/predict`, { body }).catch(picker.revealFor);
     if (waiting.parentNode !== results) return; // the inputs have changed meanwhile
@@ -68,7 +76,7 @@ export function predictPage() {
       if (!models.length) return empty("No models yet.");
       offer(model, models.map((one) => [one.name]), name ?? (model.value || (models.length === 1 && models[0].name)));
       await modelChosen(name ? number : version.value || undefined);
-      return el("div.fields.roomy", field("Model", model), field("Version", version));
+      return el("div.fields.roomy", field("Model", model), field("Version", version), claiming);
     });
     return page;
   };

@@ -4,6 +4,7 @@ import { call, download, path } from "./api.js";
 import { action, badge, count, el, load, notes, number, pagedTable, percent, perTarget, plots, table } from "./dom.js";
 
 const PAGE = 10;
+const CONFORMS = new Map([[true, ["ok", "yes"]], [false, ["error", "no"]], [null, ["inconclusive", "undecided"]]]);
 
 const span = ([low, high]) => (low === high ? number(low, 6) : `${number(low, 6)} to ${number(high, 6)}`);
 
@@ -14,13 +15,27 @@ function rounded(value, [low, high]) {
 }
 
 // Only what can be reported stands in the column of results, and outside the domain not even a guess is shown.
-function cells({ id, status, label, value, estimate, probabilities, interval, error, notes: said }) {
+function cells({ id, status, label, value, estimate, probabilities, interval, distance, claim, conforms, error, notes: said }) {
   const reported = status === "ok" && (label ?? perTarget(value, (own, name) => rounded(own, name ? interval[name] : interval)));
   const guess = ["ok", "inconclusive"].includes(status) && (probabilities
     ? `${status === "ok" ? "" : `${estimate}, `}${percent(probabilities[estimate])}`
-    : perTarget(interval, (ends) => ends.map((end) => rounded(end, ends)).join(" to ")));
+    : interval && perTarget(interval, (ends) => ends.map((end) => rounded(end, ends)).join(" to ")));
   const note = error ? el("small.note.fault", error) : said.length > 0 && el("small.note", said.join("; ").replace("outside the domain: ", ""));
-  return [id, [badge(status), note], reported ? el("b", reported) : "–", guess || "–"];
+  return {
+    Sample: id,
+    Status: [badge(status), note],
+    Result: reported ? el("b", reported) : "–",
+    [interval ? "Interval" : "Probability"]: guess,
+    Distance: distance != null && number(distance),
+    Claim: claim,
+    Conforms: claim != null && badge(...CONFORMS.get(conforms)),
+  };
+}
+
+// Only the columns that this model and request fill.
+function titlesFor(results) {
+  const fields = { Probability: "probabilities", Interval: "interval", Distance: "distance", Claim: "claim", Conforms: "claim" };
+  return ["Sample", "Status", "Result", ...Object.keys(fields).filter((title) => results.some((one) => one[fields[title]] != null))];
 }
 
 function drivers({ windows, estimate }) {
@@ -58,7 +73,9 @@ export function verdicts(reply, body) {
       title.scrollIntoView();
     },
   }, "Why");
-  const titles = ["Sample", "Status", "Result", results.some((one) => one.interval) ? "Interval" : "Probability"];
+  const titles = titlesFor(results);
+  const shown = (result) => titles.map((name) => cells(result)[name] || "–");
+  const failed = results.filter(({ conforms }) => conforms === false).length;
   const ok = results.filter(({ status }) => status === "ok").length;
   const first = results.findIndex(({ error }) => !error);
   if (first >= 0) explain(first);
@@ -66,9 +83,10 @@ export function verdicts(reply, body) {
     el("section.card.stack",
       el("div.heading", el("h2", { tabIndex: -1 }, `${ok.toLocaleString("en")} of ${count(results.length, "result")} reportable`),
         action("Download CSV", () => download(`${model}-${version}-results.csv`, `${address}predict`, { body, accept: "text/csv" }))),
+      failed > 0 && el("p.warning", `${count(failed, "result")} not as claimed.`),
       el("small", `From ${model}, version ${version}, at a confidence of ${percent(reply.confidence)}.`),
-      pagedTable([...titles, el("span.unseen", "Reason")], results, (result, row) => [...cells(result), whyButton(result, row)], PAGE),
-      reply.samples?.length > 0 && [el("h3", "Replicates together"), pagedTable(titles, reply.samples, cells, PAGE)],
+      pagedTable([...titles, el("span.unseen", "Reason")], results, (result, row) => [...shown(result), whyButton(result, row)], PAGE),
+      reply.samples?.length > 0 && [el("h3", "Replicates together"), pagedTable(titles, reply.samples, shown, PAGE)],
       notes(reply.notes)),
     first >= 0 && el("section.card", title, why),
   ];

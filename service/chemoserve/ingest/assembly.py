@@ -65,6 +65,8 @@ def _truth(entries: Sequence[Entry], labelled: bool) -> dict[str, Any]:
     known, truth = [entry.known for entry in entries], dict[str, Any]()
     if any(facts.replicate for facts in known):
         truth["replicates"] = [facts.replicate or entry.id for facts, entry in zip(known, entries, strict=True)]
+    if any(facts.claim is not None for facts in known):
+        truth["claims"] = [facts.claim or "" for facts in known]
     if not labelled:
         return truth
     if any(facts.group for facts in known):

@@ -34,6 +34,8 @@ class ReadingOptions(Record):
     group_column: str | None = None
     replicate_column: str | None = None
     """Its values name the sample that each row is a measurement of."""
+    claim_column: str | None = None
+    """Its values name the class that each row is sold as."""
     smiles_column: str | None = None
     target_columns: list[str] = Field(default_factory=list)
     ignore_columns: list[str] = Field(default_factory=list)

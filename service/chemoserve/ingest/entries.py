@@ -30,6 +30,7 @@ class Known:
     replicate: str | None = None
     values: dict[str, float] | None = None
     fault: str | None = None
+    claim: str | None = None
 
 
 @dataclass(frozen=True)
@@ -177,9 +178,11 @@ def _describe(
     index = headings.Index(fields)
     targets = [index.match(asked, "target_columns") for asked in options.target_columns]
     groups = take_asked(options.group_column, "group_column")
+    claim = headings.find(fields, "claim", options.claim_column, "claim_column")
+    claims = None if claim is None else fields[claim]
     first = next(iter(table.fields), None)
     ids = take("id", options.id_column, "id_column")
-    if ids is None and first in fields and first not in numeric and headings.usual_role(first) is None:
+    if ids is None and first in fields and first not in (*numeric, claim) and headings.usual_role(first) is None:
         ids = fields.pop(first)
     groups = groups or (take("group", None, "group_column") if labelled or table.axis is not None else None)
     if labelled and not (labels or targets):
@@ -192,6 +195,7 @@ def _describe(
         spare = [
             heading for heading in fields if not headings.is_counter(heading) and headings.usual_role(heading) != "id"
         ]
+        spare = [heading for heading in spare if heading != claim] or spare
         if not (label or target) and len(spare) == 1 and spare[0] not in numeric:
             label = spare[0]
         labels = fields[label] if label else None
@@ -201,7 +205,7 @@ def _describe(
             learned = "each sample's class" if label else "the values to predict"
             notes.append((name, f"{learned} came from the column{'s' * (len(targets) > 1)} {columns}"))
 
-    for cells in labels, groups, replicates:
+    for cells in labels, groups, replicates, claims:
         check_texts("the cell", cells or ())
     values = {target: np.nan_to_num(numbers[target]).tolist() for target in targets}
     missing = {target: np.isnan(numbers[target]).tolist() for target in targets}
@@ -217,6 +221,7 @@ def _describe(
             replicates[row] if replicates else None,
             {target: values[target][row] for target in targets} or None,
             bad[0] if bad else None,
+            claims[row] if claims else None,
         )
 
     return ids, [known(row) for row in range(len(table.rows))]
@@ -262,6 +267,9 @@ def _labelled_by(
     matches = [match(entry) for entry in entries]
     if not any(matches):
         raise DataError(f"holds no spectra, and lists none of the other files ({listing([e.id for e in entries], 3)})")
+    unlisted = [entry.id for entry, facts in zip(entries, matches, strict=True) if facts is None]
+    if unlisted and any(facts.claim for facts in known):
+        notes.append((name, f"it gives no claim for {listing(unlisted)}"))
     return list(map(merged, entries, matches))
 
 

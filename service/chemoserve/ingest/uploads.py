@@ -52,6 +52,8 @@ class Uploads:
         entries = list_entries(documents, options, notes, labelled=labelled)
         onto = layout if isinstance(layout, Grid | Stack) else None
         samples = assemble(entries, onto, options.bin_width, labelled=labelled)
+        if layout is None:
+            samples = replace(samples, claims=None)  # training judges none
         if layout is None and entries[0].peaks:
             said = f"the peaks were summed into bins of width {options.bin_width or 1:g}"
             notes += [(file, said) for file in dict.fromkeys(entry.file for entry in entries)]

@@ -27,6 +27,8 @@ class ReadForm(ReadingOptions):
 
 
 class PredictionForm(ReadingOptions):
+    claim: Text | None = None
+    """The class that every sample of the request is sold as."""
     explain: bool = False
 
 

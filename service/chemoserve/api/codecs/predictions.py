@@ -1,6 +1,7 @@
 """A prediction under /v1: JSON or files in, and JSON or CSV out."""
 
 import math
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from fastapi import Request, Response
@@ -11,6 +12,8 @@ from chemoserve.api.codecs.forms import PredictionForm, is_form, read_form
 from chemoserve.api.schemas import EvaluationReply, EvaluationRequest, PredictionReply, PredictionRequest
 from chemoserve.service import Service
 from chemoserve.usecases.predict import Answer, Batch
+from chemosolve.data.labels import label_key
+from chemosolve.data.samples import Samples
 from chemosolve.model.model import Model
 
 
@@ -32,6 +35,10 @@ class PredictionCodec:
         if self._form:
             (form, uploads), readers = self._form, self._service.file_readers
             samples, self._notes = uploads.samples(readers, labelled=self._evaluate, layout=model.layout)
+            if model.decision.names_are != "classes" and not form.claim_column:
+                samples = replace(samples, claims=None)  # beside numbers, a column of that name means something else
+            if form.claim:
+                samples = _all_claiming(form.claim, samples)
             return Batch(samples, uploads.files, self._project, form.explain, self._evaluate)
         asked: Any = bodies.parse(EvaluationRequest if self._evaluate else PredictionRequest, self._request, self._body)
         samples = asked.samples()
@@ -53,3 +60,12 @@ class PredictionCodec:
         if answer.validation is not None:
             reply = EvaluationReply(**vars(reply), validation=answer.validation)
         return bodies.reply(reply)
+
+
+def _all_claiming(claim: str, samples: Samples) -> Samples:
+    contradicted = {
+        row: f"its file claims {own!r}, but `claim` says {claim!r}; give only one of them"
+        for row, own in enumerate(samples.claims or ())
+        if own and label_key(own) != label_key(claim)
+    }
+    return replace(samples, claims=[claim] * len(samples), faults={**contradicted, **samples.faults})

@@ -35,6 +35,7 @@ class UnderstoodSample:
     smiles: str | None
     label: str | None
     group: str | None
+    claim: str | None
     values: dict[str, float] | None
     error: str | None
 
@@ -94,6 +95,7 @@ def _shown(entry: Entry, in_full: bool) -> UnderstoodSample:
         smiles=entry.row if is_structure else None,
         label=known.label,
         group=known.group,
+        claim=known.claim or None,
         values=None if known.fault else known.values,
         error=entry.fault or known.fault,
     )

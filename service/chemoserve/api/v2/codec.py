@@ -7,8 +7,9 @@ from fastapi import Request, Response
 
 from chemoserve.api.codecs import bodies, json, tensors
 from chemoserve.api.routing import BINARY
-from chemoserve.api.v2.schemas import InferenceRequest, offered_outputs
+from chemoserve.api.v2.schemas import OF_CLAIMS, InferenceRequest, offered_outputs
 from chemoserve.usecases.predict import Answer, Batch
+from chemosolve.model.decisions.decision import Outputs
 from chemosolve.model.model import Model
 
 
@@ -27,7 +28,8 @@ class InferenceCodec:
 
     def encode(self, answer: Answer) -> Response:
         version, decision = answer.version, answer.predictions.decision
-        contents = answer.predictions.outputs() | {decision.names_are: [*decision.shown_names]}
+        unclaimed: Outputs = {name: [None] * len(answer.predictions) for name in OF_CLAIMS if name in self._wanted}
+        contents = unclaimed | answer.predictions.outputs() | {decision.names_are: [*decision.shown_names]}
         outputs, binary = list[dict[str, Any]](), list[bytes]()
         for name, ((datatype, _), in_binary) in self._wanted.items():
             shape, items = _flat(contents[name])

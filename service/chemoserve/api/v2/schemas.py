@@ -19,7 +19,8 @@ from chemosolve.schema import Record
 Data = Annotated[Any, WithJsonSchema({"type": "array", "items": {}})]
 TensorType = tuple[str, list[int]]  # datatype and shape, in which -1 is the number of rows
 Wanted = dict[str, tuple[TensorType, bool]]  # by name, and whether in binary
-_BESIDE_SAMPLES = ("axis", "names", "ids")
+_BESIDE_SAMPLES = ("axis", "names", "ids", "claims")
+OF_CLAIMS = ("claim", "conforms")
 
 
 class Parameters(Record):
@@ -63,9 +64,9 @@ class InferenceRequest(Record):
     id: Text | None = None
     parameters: Parameters | None = None
     inputs: list[InferenceTensor] = Field(min_length=1, max_length=1 + len(_BESIDE_SAMPLES))
-    """The samples, under any name but `axis`, `names` and `ids`, which may come beside them."""
+    """The samples, under any name but `axis`, `names`, `ids` and `claims`, which may come beside them."""
     outputs: list[RequestedOutput] | None = None
-    """By default all but `coordinates`."""
+    """By default all but `coordinates`, with `claim` and `conforms` only if there are `claims`."""
 
     def samples(self, layout: Layout, binary: memoryview) -> Samples:
         given: dict[str, Any] = {}
@@ -78,7 +79,9 @@ class InferenceRequest(Record):
                 if len(content) < size:
                     raise DataError(f"{tensor.name}: its binary_data_size is {size}, but {len(content)} bytes are left")
             if (field := tensor.name if tensor.name in _BESIDE_SAMPLES else "rows") in given:
-                raise DataError(f"{tensor.name}: the inputs are one of {layout.kind}, and any of axis, names and ids")
+                raise DataError(
+                    f"{tensor.name}: the inputs are one of {layout.kind}, and any of {listing(_BESIDE_SAMPLES)}"
+                )
             given[field] = _read(tensor, layout.kind if field == "rows" else field, content)
         if binary:
             raise DataError(f"body: {len(binary)} bytes follow those of the last tensor")
@@ -95,7 +98,9 @@ class InferenceRequest(Record):
     def wanted(self, offered: dict[str, TensorType]) -> Wanted:
         in_binary = (self.parameters or _NONE).binary_data_output
         if not self.outputs:
-            return {name: (own, in_binary) for name, own in offered.items() if name != "coordinates"}
+            claimed = any(tensor.name == "claims" for tensor in self.inputs)
+            left_out = ("coordinates", *(() if claimed else OF_CLAIMS))
+            return {name: (own, in_binary) for name, own in offered.items() if name not in left_out}
         wanted = {}
         for output in self.outputs:
             if output.name not in offered:
@@ -166,7 +171,8 @@ def offered_outputs(model: Model) -> dict[str, TensorType]:
         name: ("BYTES", [-1]) if isinstance(output, list) else ("FP64", [-1, *output.shape[1:]])
         for name, output in model.empty_outputs.items()
     }
-    return offers | {model.decision.names_are: ("BYTES", [len(model.decision.names)])}
+    offers[model.decision.names_are] = "BYTES", [len(model.decision.names)]
+    return offers | {name: ("BYTES", [-1]) for name in OF_CLAIMS if model.decision.names_are == "classes"}
 
 
 def describe(served: LoadedVersion, versions: list[int]) -> ModelMetadata:

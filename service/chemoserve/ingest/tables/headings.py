@@ -10,7 +10,7 @@ from chemoserve.ingest.documents import ReadingOptions
 from chemosolve.data.samples import listing
 from chemosolve.errors import DataError
 
-Role = Literal["id", "label", "group", "smiles", "target"]
+Role = Literal["id", "label", "group", "claim", "smiles", "target"]
 
 # The first name of each role outranks the others. For ids, each name outranks those after it.
 _USUAL: dict[Role, list[str]] = {
@@ -20,6 +20,7 @@ _USUAL: dict[Role, list[str]] = {
     ],
     "label": ["label", "labels", "class", "origin", "type", "category", "species", "variety", "country"],
     "group": ["group", "groups", "batch", "lot", "batchid", "lotid", "lotnumber", "batchnumber", "day"],
+    "claim": ["claim", "claims"],
     "smiles": ["smiles", "canonicalsmiles", "isomericsmiles", "structure"],
     "target": ["target", "value", "values"],
 }
@@ -33,6 +34,7 @@ COLUMN_OPTIONS = (
     "label_column",
     "group_column",
     "replicate_column",
+    "claim_column",
     "smiles_column",
     "target_columns",
     "ignore_columns",
