@@ -19,6 +19,14 @@ CLASSIFICATION_SETS = (
     "potato_gcms_tic",
     "strawberry_ftir",
 )
+ORIGIN_SETS = (
+    "bupleurum_kinds_raman",
+    "dendrobium_raman",
+    "grapevine_nir",
+    "yogurt_brand_raman",
+    *(name for name in CLASSIFICATION_SETS if name not in ("coffee_ftir", "strawberry_ftir")),
+)  # those with more than two classes
+TWO_CLASS_SETS = "polygonatum_stem_raman", "polygonatum_wild_raman", "salt_raman"
 
 
 @dataclass(frozen=True)
@@ -30,14 +38,21 @@ class Spectra:
     target_names: tuple[str, ...] = ()
 
 
-def load_spectra(name):
-    table = pd.read_csv(PUBLIC_DATA / "spectra" / f"{name}.csv")
+def load_table(name):
+    return pd.read_csv(next(PUBLIC_DATA.glob(f"*/{name}.csv")))
+
+
+def load_spectra(name, where=None):
+    """`where` picks rows, as in `set == "test"`."""
+    table = load_table(name).query(where) if where else load_table(name)
     named = [column for column in table if column[0].isalpha()]
     points = table.drop(columns=named)
     X, axis = np.ascontiguousarray(points, dtype=float), points.columns.to_numpy(dtype=float)
+    groups = table["group" if "group" in table else "id"].to_numpy(str)
     if "label" in table:
-        return Spectra(X, axis, table["label"].to_numpy(str), table["group"].to_numpy(str))
-    return Spectra(X, axis, table[named[1:]].to_numpy(), table["id"].to_numpy(str), tuple(named[1:]))
+        return Spectra(X, axis, table["label"].to_numpy(str), groups)
+    targets = [name for name in named if name not in ("id", "set", "year")]
+    return Spectra(X, axis, table[targets].to_numpy(), groups, tuple(targets))
 
 
 def load_logp(name):

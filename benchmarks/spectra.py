@@ -3,21 +3,20 @@
 import sys
 import time
 import warnings
-from collections import Counter
 
 import numpy as np
 from scipy.signal import savgol_filter
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.linear_model import LogisticRegressionCV
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import euclidean_distances
+from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedGroupKFold
+from sklearn.svm import SVC
 
-from benchmarks.datasets import CLASSIFICATION_SETS, chromatograms, load_descriptors, load_spectra
+from benchmarks.datasets import ORIGIN_SETS, TWO_CLASS_SETS, chromatograms, load_descriptors, load_spectra
 from benchmarks.timing import header, row
 from tests.harness.service import encode, peak_memory, temporary_server
 
-REPEATS = 2
+REPEATS, FOLDS = 2, 4
 
 
 def snv(X):
@@ -25,7 +24,7 @@ def snv(X):
 
 
 def treatments(X):
-    """The service's default search, written independently: the rows, and the power of the column scaling."""
+    """FLLR's three treatments, written independently: the rows, and the power of the column scaling."""
     return [(X, 0.5), (savgol_filter(snv(X), 11, 2, deriv=1), 1.0), (snv(np.sign(X) * np.sqrt(np.abs(X))), 0.5)]
 
 
@@ -59,7 +58,7 @@ def pls_da_hits(data, train, test):
 
 def grouped_splits(data, splitter):
     for repeat in range(REPEATS):
-        yield from splitter(5, shuffle=True, random_state=repeat).split(data.X, data.y, data.groups)
+        yield from splitter(FOLDS, shuffle=True, random_state=repeat).split(data.X, data.y, data.groups)
 
 
 def posted(data, rows):
@@ -69,89 +68,72 @@ def posted(data, rows):
     return {"spectra": data.X[rows], "axis": data.axis, "groups": data.groups[rows], **truth}
 
 
-def impostors(data, name, rng):
-    """Ten each of blanks, noise, and other materials stretched onto this axis and matched in intensity."""
-    level, spread, shape = data.X.mean(), data.X.std(axis=1).mean(), (10, data.X.shape[1])
-    others = [load_spectra(other).X for other in CLASSIFICATION_SETS if other != name]
-    picked = [others[i % len(others)][rng.integers(30)] for i in range(10)]
-    stretched = np.array([np.interp(np.linspace(0, 1, shape[1]), np.linspace(0, 1, len(x)), x) for x in picked])
-    return np.vstack(
-        [
-            0.01 * spread * rng.standard_normal(shape),
-            level + spread * rng.standard_normal(shape),
-            level + spread * snv(stretched),
-        ]
-    )
+def peer_hits(data, train, test):
+    """An RBF support vector machine, tuned over the same treatments; and a random forest on the derivative."""
+    inner, searches = list(GroupKFold(4, shuffle=True, random_state=0).split(train, groups=data.groups[train])), []
+    for treated, power in treatments(data.X):
+        spread = treated[train].std(axis=0)
+        X = (treated - treated[train].mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf) ** power
+        distances = euclidean_distances(X, X[train], squared=True)
+        for gamma in np.array([0.01, 0.1, 1.0]) / distances[train].mean():
+            kernel = np.exp(-gamma * distances)
+            search = GridSearchCV(SVC(kernel="precomputed"), {"C": [1, 30, 1000]}, cv=inner).fit(
+                kernel[train], data.y[train]
+            )
+            searches.append((search.best_score_, search.predict(kernel[test])))
+    slopes = treatments(data.X)[1][0]
+    forest = RandomForestClassifier(200, random_state=0).fit(slopes[train], data.y[train])
+    return max(searches, key=lambda search: search[0])[1] == data.y[test], forest.predict(slopes[test]) == data.y[test]
 
 
 def classification(server):
     header(
-        "data", "FLLR", "card", "PLS-DA", "ok", "outside", "impostors outside", "confidence", "worst class wrongly ok"
+        "data",
+        "errors",
+        "card",
+        "PLS-DA",
+        "RBF SVM",
+        "forest",
+        "ok",
+        "outside",
+        "wrongly ok",
+        "worst class of 19 or more",
     )
     table = []
-    for name in CLASSIFICATION_SETS:
-        data, rng = load_spectra(name), np.random.default_rng(0)
-        strangers, results, truth, cards, pls, caught = impostors(data, name, rng), [], [], [], [], []
+    for name in sorted(ORIGIN_SETS + TWO_CLASS_SETS):
+        data, results, rows, cards, peers = load_spectra(name), [], [], [], []
         for train, test in grouped_splits(data, StratifiedGroupKFold):
-            cards.append(server.train("held-out", "fllr", posted(data, train)))
+            cards.append(server.train("held-out", "auto", posted(data, train))["validation"]["accuracy"])
             results += server.ask("held-out@latest", spectra=data.X[test])["results"]
-            caught += [
-                r["status"] == "outside_domain" for r in server.ask("held-out@latest", spectra=strangers)["results"]
-            ]
-            truth += data.y[test].tolist()
-            pls += pls_da_hits(data, train, test).tolist()
-        statuses, truth = Counter(r["status"] for r in results), np.array(truth)
-        right = np.array([r["estimate"] for r in results]) == truth
-        wrongly_ok = np.array([r["status"] == "ok" for r in results]) & ~right
+            rows += test.tolist()
+            peers.append([pls_da_hits(data, train, test), *peer_hits(data, train, test)])
+        statuses, truth = np.array([r["status"] for r in results]), data.y[rows]
+        wrong = np.array([r["estimate"] for r in results]) != truth
+        wrongly_ok, large = (
+            wrong & (statuses == "ok"),
+            [k for k in set(truth) if len(set(data.groups[data.y == k])) >= 19],
+        )
         table.append(
             [
-                right.mean(),
-                np.mean([card["validation"]["accuracy"] for card in cards]),
-                np.mean(pls),
-                statuses["ok"] / len(results),
-                statuses["outside_domain"] / len(results),
-                np.mean(caught),
-                np.mean([card["options"]["confidence"] for card in cards]),
-                max(wrongly_ok[truth == label].mean() for label in set(truth)),
+                wrong.mean(),
+                1 - np.mean(cards),
+                *(1 - np.hstack(peers).mean(axis=1)),
+                np.mean(statuses == "ok"),
+                np.mean(statuses == "outside_domain"),
+                wrongly_ok.mean(),
+                max((wrongly_ok[truth == label].mean() for label in large), default=np.nan),
             ]
         )
         row(name, *(f"{figure:.3f}" for figure in table[-1]))
-    row("mean", *(f"{figure:.3f}" for figure in np.mean(table, axis=0)))
-    print(f"\nMean distance of the card from held-out accuracy: {np.mean([abs(a - b) for a, b, *_ in table]):.3f}")
-
-
-def shifted_peaks(server):
-    """Peaks with a full width at half maximum of 4.7 points, each shifted with a standard deviation of 9.4."""
-    header("seed", "FLLR", "PLS-DA", "lasso", "true peaks under a window, of 5", "share of the weight on them")
-    table, train, test = [], np.arange(100), np.arange(100, 600)
-    for seed in range(20, 26):
-        data, markers = chromatograms(600, 2000, seed, shift=4.7, width=2.0)
-        windows = server.train("shifted", "fllr", posted(data, train))["windows"]
-        ours = server.ask("shifted@latest", "evaluate", spectra=data.X[test], labels=data.y[test])["validation"]
-        lasso = make_pipeline(StandardScaler(), LogisticRegressionCV(l1_ratios=[1], solver="liblinear", random_state=0))
-        weight = np.zeros(2000)
-        for window in (window for window in windows if window["label"] == "1"):
-            weight[int(window["start"]) : int(window["end"]) + 1] = window["coefficient"]
-        near = np.abs(data.axis - markers[:, None]) < 25  # peaks are 50 points apart
-        table.append(
-            [
-                ours["accuracy"],
-                pls_da_hits(data, train, test).mean(),
-                lasso.fit(data.X[train], data.y[train]).score(data.X[test], data.y[test]),
-                np.count_nonzero(weight[markers.round().astype(int)]),
-                weight[near.any(axis=0)].sum() / (weight.sum() or 1),
-            ]
-        )
-        row(seed, *map(float, table[-1]))
-    row("mean", *map(float, np.mean(table, axis=0)))
+    row("mean", *(f"{figure:.3f}" for figure in np.nanmean(table, axis=0)))
 
 
 def regression(server):
-    header("data", "target", "MSR RMSE", "PLS RMSE", "ratio", "coverage", "confidence", "ok")
-    for name in "gasoline_nir", "corn_nir":
+    header("data", "target", "RMSE", "PLS RMSE", "ratio", "coverage", "confidence", "ok")
+    for name in "gasoline_nir", "corn_nir", "tablets_inst1", "cassava_nir_years":
         data, results, truth, pls = load_spectra(name), [], [], []
         for train, test in grouped_splits(data, GroupKFold):
-            confidence = server.train("property", "msr", posted(data, train))["options"]["confidence"]
+            confidence = server.train("property", "auto", posted(data, train))["options"]["confidence"]
             results += server.ask("property@latest", spectra=data.X[test])["results"]
             truth += data.y[test].tolist()
             pls += np.hstack([tuned_pls(data.X, y[:, None], data.groups, train, test) for y in data.y.T]).tolist()
@@ -170,7 +152,7 @@ def regression(server):
 
 def descriptors(server):
     X, y, train, names = load_descriptors()
-    card = server.train("table", "msr", {"descriptors": X[train], "names": names, "values": y[train]})
+    card = server.train("table", "auto", {"descriptors": X[train], "names": names, "values": y[train]})
     scores = server.ask("table@latest", "evaluate", descriptors=X[~train], values=y[~train])["validation"]
     header("data", "card RMSE", "test RMSE", "coverage")
     row("descriptors_439x73", card["validation"]["rmse"], scores["rmse"], scores["coverage"])
@@ -180,7 +162,7 @@ def speed(server):
     header("data", "classes", "submission to first prediction, s", "peak MB, all processes")
     simulated = [("simulated 500 x 20,000", chromatograms(500, 20_000, 3, n_classes=k)[0]) for k in (2, 3)]
     for name, data in [("herb_bupleurum_raman", load_spectra("herb_bupleurum_raman")), *simulated]:
-        body = encode({"model": "timed", "method": "fllr", "data": posted(data, slice(None))})
+        body = encode({"model": "timed", "method": "auto", "data": posted(data, slice(None))})
         with peak_memory(server) as peak:
             start = time.perf_counter()
             version = server.finish(server.post("/v1/jobs", body).json())["version"]
@@ -191,7 +173,7 @@ def speed(server):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # scikit-learn's, about rare classes and exhausted components
-    sections = [descriptors, speed, shifted_peaks, regression, classification]
+    sections = [descriptors, speed, regression, classification]
     with temporary_server() as server:
         for section in sections:
             if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:

@@ -34,6 +34,7 @@ from chemosolve.validation.tuning import Split, View
 Steps = Sequence[BaseStep]
 
 _SMALL = 400_000  # values; up to here more folds cost little, and they make the estimate less pessimistic
+_FEW_CLASSES = 7
 
 
 class ColumnInputs(ABC):
@@ -64,7 +65,8 @@ class ColumnInputs(ABC):
         alike = np.zeros_like(known.groups) if known.targets.codes is None else known.targets.codes
         replicates = (plain_replicates(space, alike) for space in self._replicate_spaces())
         self.training_set = replace(known, groups=join([known.groups, *replicates]))
-        self.n_folds = 8 if self.X.size <= _SMALL and samples.shape is None else 5
+        small = self.X.size <= _SMALL and known.targets.n_classes <= _FEW_CLASSES and samples.shape is None
+        self.n_folds = 8 if small else 5
 
     @abstractmethod
     def _plan(self, X: Floats, given: Steps | None) -> tuple[Steps, Sequence[Steps]]:

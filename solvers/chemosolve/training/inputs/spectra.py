@@ -69,6 +69,7 @@ class SpectraInputs(ColumnInputs):
         treatments = [*_SMOOTH, *_FINE] if self.X.size <= _LARGE else _SMOOTH[3:5]
         views = [self._view([*steps, _PARETO]) for steps in treatments]
         if self.training_set.targets.codes is None and self.X.size <= _LARGE:  # a response may level off
+            views += [self._view([]), self._view([_smoothed(4, 1)])]  # unscaled, as Beer's law has it
             views += [self._view([*steps, _PARETO, LeadingComponents()], kernel=True) for steps in _CURVED]
         return views
 

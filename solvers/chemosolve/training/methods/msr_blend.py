@@ -24,9 +24,11 @@ from chemosolve.training.methods.msr import relevances
 from chemosolve.validation.folds import row_order, splits
 from chemosolve.validation.metrics import per_target
 from chemosolve.validation.nested import Search, cross_validate
+from chemosolve.validation.paths import simplest_within_noise
 from chemosolve.validation.tuning import Split, View
 
 _TUNING_ROWS = 2000
+_CAUTION = 0.5  # for numbers: standard errors of held-out loss that a stronger ridge may cost
 _EVENNESS = 0.1  # a pull towards equal weights, in units of the best view's squared error
 _LEAST_WEIGHT = 0.02  # of all the weights; a member costs every request time
 _FACTORS = np.geomspace(0.003, 2, 30)  # on the scores of the discriminant
@@ -131,8 +133,11 @@ class MsrBlend(Method):
 def _candidate(view: View, split: Split, Y: Floats, groups: Ints, one_ridge: bool) -> _Candidate:
     path = RidgePath(split.X)
     left_out = path.left_out(Y, groups)
-    errors = ((left_out - Y) ** 2).sum(axis=1)
-    steps = np.full(Y.shape[1], errors.sum(axis=1).argmin()) if one_ridge else errors.argmin(axis=0)
+    errors = (left_out - Y) ** 2
+    if one_ridge:
+        steps = np.full(Y.shape[1], errors.sum(axis=(1, 2)).argmin())
+    else:
+        steps = np.array([simplest_within_noise(own, _CAUTION) for own in errors.transpose(2, 0, 1)])
     chosen, ridges = left_out[steps, :, np.arange(len(steps))].T, path.ridges[steps]
     return _Candidate(view, replace(split, X=None), chosen, ridges, path.fit(Y, ridges))
 
