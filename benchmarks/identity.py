@@ -9,7 +9,7 @@ from scipy.stats import binom, chi2
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
-from benchmarks.datasets import CLASSIFICATION_SETS, ORIGIN_SETS, load_spectra, load_table
+from benchmarks.datasets import CLASSIFICATION_SETS, ORIGIN_SETS, load_spectra
 from benchmarks.spectra import posted, snv, treatments
 from benchmarks.timing import header, row
 from tests.harness.service import temporary_server
@@ -23,7 +23,9 @@ def dd_simca(train, new, n_components):
 
     def distances(X):
         scores = pca.transform(X)
-        return np.array([(scores**2 / pca.explained_variance_).sum(axis=1), ((X - pca.inverse_transform(scores)) ** 2).sum(axis=1)])
+        return np.array(
+            [(scores**2 / pca.explained_variance_).sum(axis=1), ((X - pca.inverse_transform(scores)) ** 2).sum(axis=1)]
+        )
 
     own = distances(train)
     freedom = np.clip(np.round(2 * own.mean(axis=1) ** 2 / own.var(axis=1)), 1, 250)
@@ -34,7 +36,12 @@ def simca_distances(data, train):
     """(settings, rows): the distance of every row from the nearest class."""
     views = snv(data.X), treatments(data.X)[1][0]
     classes = [train[data.y[train] == label] for label in set(data.y[train])]
-    return np.array([np.min([dd_simca(views[view][own], views[view], count) for own in classes], axis=0) for view, count in SIMCA_SETTINGS])
+    return np.array(
+        [
+            np.min([dd_simca(views[view][own], views[view], count) for own in classes], axis=0)
+            for view, count in SIMCA_SETTINGS
+        ]
+    )
 
 
 def simca_caught(runs, false_alarms):
@@ -50,7 +57,9 @@ def statuses(server, X):
 def impostors(data, name, rng):
     """Ten each of blanks, noise, and other materials stretched onto this axis and matched in intensity."""
     level, spread, shape = data.X.mean(), data.X.std(axis=1).mean(), (10, data.X.shape[1])
-    others = [load_spectra(other).X for other in CLASSIFICATION_SETS if other[:8] != name[:8] and "bupleurum" not in other]
+    others = [
+        load_spectra(other).X for other in CLASSIFICATION_SETS if other[:8] != name[:8] and "bupleurum" not in other
+    ]
     picked = [others[i % len(others)][rng.integers(30)] for i in range(10)]
     stretched = np.array([np.interp(np.linspace(0, 1, shape[1]), np.linspace(0, 1, len(x)), x) for x in picked])
     noise = rng.standard_normal((2, *shape))
@@ -59,7 +68,17 @@ def impostors(data, name, rng):
 
 def strangers(server):
     """Each class is left out in turn, and so is a fifth of the others. The card is that of a model of all classes."""
-    header("data", "strangers outside", "DD-SIMCA", "ok", "card's ok", "false alarms", "worst class", "its p", "impostors outside")
+    header(
+        "data",
+        "strangers outside",
+        "DD-SIMCA",
+        "ok",
+        "card's ok",
+        "false alarms",
+        "worst class",
+        "its p",
+        "impostors outside",
+    )
     table, rivals = [], []
     for name in sorted(ORIGIN_SETS):
         data = load_spectra(name)
@@ -71,16 +90,22 @@ def strangers(server):
             train, test = (rows[data.y[rows] != label] for rows in folds[turn % 5])
             server.train("identity", "auto", posted(data, train))
             found.append(statuses(server, data.X[data.y == label]))
-            alarms, tested = [*alarms, *statuses(server, data.X[test]) == "outside_domain"], [*tested, *test]
+            alarms, tested = [*alarms, *(statuses(server, data.X[test]) == "outside_domain")], [*tested, *test]
             runs.append(((distances := simca_distances(data, train))[:, test], distances[:, data.y == label]))
-        by_class = [(np.mean(alarms, where=own), len(set(data.groups[tested][own]))) for own in data.y[tested] == np.unique(data.y)[:, None] if own.any()]
+        by_class = [
+            (np.mean(alarms, where=own), len(set(data.groups[tested][own])))
+            for own in data.y[tested] == np.unique(data.y)[:, None]
+            if own.any()
+        ]
         p, worst = min((binom.sf(round(share * n) - 1, n, 0.05), share) for share, n in by_class)
         outside, ok = (np.mean([np.mean(own == status) for own in found]) for status in ("outside_domain", "ok"))
         table.append([outside, ok, card["overall"], np.mean(alarms), worst, p, refused])
         rivals.append(runs)
         print(name, np.round(table[-1], 3), file=sys.stderr, flush=True)
     caught = np.array([simca_caught(runs, np.mean(table, axis=0)[3]) for runs in rivals])
-    table = np.insert(table, 1, caught[:, caught.mean(axis=0).argmax()], axis=1)  # the setting that does best over all sets
+    table = np.insert(
+        table, 1, caught[:, caught.mean(axis=0).argmax()], axis=1
+    )  # the setting that does best over all sets
     for name, figures in zip([*sorted(ORIGIN_SETS), "mean"], [*table, table.mean(axis=0)], strict=True):
         row(name, *(f"{figure:.3f}" for figure in figures))
     print(f"\nWith the best setting for each set, DD-SIMCA catches {caught.max(axis=1).mean():.3f}.")
@@ -88,7 +113,14 @@ def strangers(server):
 
 
 def one_class(server):
-    header("genuine", "others", "genuine that conform", "others refused", "DD-SIMCA at the same false alarms", "its best setting")
+    header(
+        "genuine",
+        "others",
+        "genuine that conform",
+        "others refused",
+        "DD-SIMCA at the same false alarms",
+        "its best setting",
+    )
     for name, genuine, others in (
         ("milk_coconut_nir", "coconut0", [f"coconut{share}" for share in range(10, 101, 10)]),
         ("oregano_nir", "Oregano", ["Non_Or"]),
@@ -104,7 +136,14 @@ def one_class(server):
             conforming, refused = [*conforming, *conforms[own[test]]], [*refused, *~conforms[foreign]]
             runs.append(((distances := simca_distances(data, own[train]))[:, own[test]], distances[:, foreign]))
         caught = simca_caught(runs, 1 - np.mean(conforming))
-        row(f"{name}: {genuine}", int(foreign.sum()), np.mean(conforming), np.mean(refused), caught[SIMCA_SETTINGS.index((0, 5))], caught.max())
+        row(
+            f"{name}: {genuine}",
+            int(foreign.sum()),
+            np.mean(conforming),
+            np.mean(refused),
+            caught[SIMCA_SETTINGS.index((0, 5))],
+            caught.max(),
+        )
 
 
 def other_instrument(server):
