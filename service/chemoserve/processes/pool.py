@@ -67,17 +67,16 @@ class ProcessPool:
 
     def call(self, seconds: float, *arguments: Any, budget: Budget | None = None) -> Any:
         """A `budget` bounds the processor time and memory of libraries that do not ask before they take them."""
-        child = self._children.get(threading.get_ident())
-        if child is None or not child.is_alive():
-            child = self._children[threading.get_ident()] = Child("chemoserve.processes.pool:serve", self._entry)
-            child.receive(_SECONDS_TO_START)
-        child.send(arguments)
+        child, outcome = self._own_child(), None
         try:
+            child.send(arguments)
             outcome = child.receive(seconds) if budget is None else _receive_within(child, seconds, budget)
         except ChildDiedError:
             raise GaveUpError("crashed the library that reads it") from None
+        finally:
+            if outcome is None:  # or the next call would be given this one's answer
+                child.stop()
         if outcome is None:
-            child.stop()
             raise GaveUpError(f"was not processed within {seconds:.0f} s")
         if isinstance(outcome, Exception):
             raise outcome
@@ -87,6 +86,15 @@ class ProcessPool:
         self._threads.shutdown(cancel_futures=True)
         for child in self._children.values():
             child.stop()
+
+    def _own_child(self) -> Child:
+        child = self._children.get(threading.get_ident())
+        if child is None or not child.is_alive():
+            child = self._children[threading.get_ident()] = Child("chemoserve.processes.pool:serve", self._entry)
+            if child.receive(_SECONDS_TO_START) is None:
+                child.stop()
+                raise TimeoutError(f"the process for {self._entry} did not start")
+        return child
 
 
 def _receive_within(child: Child, seconds: float, budget: Budget) -> Any:
@@ -98,7 +106,6 @@ def _receive_within(child: Child, seconds: float, budget: Budget) -> Any:
         budget.spent[SECONDS] += used - (before or used)
         before = used
         if budget.left(SECONDS) < 0 or process.memory_info().rss > budget.limit(MEMORY):
-            child.stop()
             raise budget.refusal(SECONDS if budget.left(SECONDS) < 0 else MEMORY)
     return outcome
 

@@ -1,8 +1,11 @@
 import os
 import time
+from contextlib import closing
+
+import pytest
 
 from chemoserve.processes import pool
-from chemoserve.processes.pool import DescriberPool
+from chemoserve.processes.pool import DescriberPool, ProcessPool
 
 
 def misbehave(smiles):
@@ -25,3 +28,12 @@ def test_a_molecule_that_stalls_or_crashes_costs_only_its_own_row(monkeypatch):
     assert (first, last) == (["C"], ["N"])
     assert "not processed within 1 s" in stalled
     assert "crashed" in crashed
+
+
+def test_a_process_that_starts_late_answers_no_later_call(monkeypatch):
+    with closing(ProcessPool("operator:neg", 1)) as processes:
+        monkeypatch.setattr(pool, "_SECONDS_TO_START", 0.0)
+        with pytest.raises(TimeoutError):
+            processes.submit(60, 1).result()
+        monkeypatch.undo()
+        assert processes.submit(60, 2).result() == -2
