@@ -2,11 +2,11 @@
 
 import hashlib
 
-_LONGEST = 500  # characters: in any script, these fit an address and an entry of a PostgreSQL index
+_LONGEST = 500  # characters: these fit an address and an entry of a PostgreSQL index
 
 
 def search_key(sample_id: str) -> str:
-    """The id itself, or its digest if it is long or holds a NUL, which PostgreSQL refuses. A key is its own key."""
-    if len(sample_id) <= _LONGEST and "\0" not in sample_id:
+    """The id itself, or its digest unless it is text that every database takes. A key is its own key."""
+    if len(sample_id) <= _LONGEST and sample_id.isascii() and sample_id.isprintable():
         return sample_id
     return f"sha256:{hashlib.sha256(sample_id.encode()).hexdigest()}"

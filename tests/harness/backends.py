@@ -111,7 +111,7 @@ class Postgres:
     def new_database(self, encoding="UTF8"):
         name = f"test_{os.urandom(4).hex()}"
         server = "--host=127.0.0.1", f"--port={self._port}", "--username=chemoserve"
-        self._run("createdb", *server, "--template=template0", f"--encoding={encoding}", name)
+        self._run("createdb", *server, "--template=template0", f"--encoding={encoding}", "--locale=C", name)
         return self._url(name, self._port)
 
     def _url(self, name, port):

@@ -21,7 +21,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from chemoserve.errors import StorageError
 
-_SEGMENTS = "*.segment"
+_SEGMENTS = "[0-9]*-*.segment"
 _PROBE_BYTES = 65_536
 _log = logging.getLogger(__name__)
 

@@ -1,6 +1,7 @@
 """A record of every result, put in the journal at once and moved to the database in batches."""
 
 import hashlib
+import json
 import logging
 import threading
 import time
@@ -186,15 +187,19 @@ def _batches(records: Iterator[bytes]) -> Iterator[tuple[_Rows, _Rows]]:
         header, ids = orjson.loads(heading)
         header["time"], request_id = datetime.fromisoformat(header["time"]), header["request_id"]
         for part, results in enumerate(parts):
-            entries.append({**header, "part": part, "results": results.decode()})
+            entries.append({**header, "part": part, "results": _in_ascii(results)})
             for key in set(map(search_key, ids[part])):
                 samples.append({"sample_id": key, "request_id": request_id, "part": part})
-        size += len(record)
-        if size >= _BYTES_PER_BATCH:
-            yield entries, samples
-            entries, samples, size = [], [], 0
+            if (size := size + len(results)) >= _BYTES_PER_BATCH:
+                yield entries, samples
+                entries, samples, size = [], [], 0
     if entries:
         yield entries, samples
+
+
+def _in_ascii(results: bytes) -> str:
+    """A character that the database's encoding lacks would hold up the journal, and so every prediction, for good."""
+    return results.decode() if results.isascii() else json.dumps(orjson.loads(results), separators=(",", ":"))
 
 
 def _unpacked(entry: sa.RowMapping) -> Iterator[LoggedResult]:

@@ -18,7 +18,7 @@ from tests.harness.backends import Postgres, postgres_programs
 from tests.harness.service import wait_until
 
 WIDE = "".join(map(chr, random.Random(0).sample(range(0x20000, 0x2A000), 3000)))  # four bytes each, incompressible
-IDS = ["", "plain", "a\0b", "a\ufffdb", "tab\tand\nline", WIDE[:500], WIDE[:501], WIDE, WIDE + "x"]
+IDS = ["", "plain", "caf\xe9", "a\0b", "a\ufffdb", "tab\tand\nline", WIDE[:500], WIDE[:501], WIDE, WIDE + "x"]
 
 
 @pytest.fixture(scope="module")
@@ -29,11 +29,12 @@ def postgres():
         yield running
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", "UTF8"])
 def database(request, tmp_path):
+    """SQLite, or PostgreSQL in an encoding."""
     on_sqlite = request.param == "sqlite"
     opened = Database(
-        f"sqlite:///{tmp_path}/log.db" if on_sqlite else request.getfixturevalue("postgres").new_database()
+        f"sqlite:///{tmp_path}/log.db" if on_sqlite else request.getfixturevalue("postgres").new_database(request.param)
     )
     yield opened
     opened.engine.dispose()
@@ -57,6 +58,7 @@ def found(log, sample_id=None, limit=100):
     return [entry.sample_id for entry in log.search(sample_id, {}, None, limit)]
 
 
+@pytest.mark.parametrize("database", ["sqlite", "UTF8", "WIN1252"], indirect=True)
 def test_any_id_is_found_once_though_its_record_is_written_twice(database, tmp_path):
     with started(database, tmp_path) as log:
         for number, sample_id in 2 * list(enumerate(IDS)):
@@ -98,3 +100,22 @@ def test_nothing_is_taken_while_the_database_refuses_and_nothing_is_lost(databas
         rename("away", "predictions")
         wait_until(ready)
         assert found(log) == ["answered"]
+
+
+def test_a_large_request_is_stored_in_short_transactions(database, tmp_path):
+    """PostgreSQL is given 10 s for a statement, and one that needed more would be tried for ever."""
+    rows = []
+    sa.event.listen(database.engine, "before_execute", lambda _c, _s, many, *_: rows.append(len(many)))
+    with started(database, tmp_path) as log:
+        log.add(header("1"), [result(f"lot {number}") for number in range(30_000)])
+        wait_until(lambda: found(log, "lot 29999"))
+    assert found(log, "lot 0") == ["lot 0"]
+    assert max(rows) < 20_000
+
+
+def test_a_stray_file_in_the_journal_is_left_alone(tmp_path):
+    (stray := tmp_path / "._0-1-abcd.segment").write_bytes(b"macOS puts these beside what it copies")
+    with started(Database(f"sqlite:///{tmp_path}/log.db"), tmp_path) as log:
+        log.add(header("1"), [result("answered")])
+    assert found(log) == ["answered"]
+    assert stray.exists()

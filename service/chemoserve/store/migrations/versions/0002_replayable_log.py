@@ -24,13 +24,13 @@ def upgrade() -> None:
 
 
 def _file_altered_ids_again() -> None:
-    """Ids were cut at 500 characters, and a NUL was replaced. The results hold them whole."""
+    """Ids were cut at 500 characters, and only printable ASCII is now its own key. The results hold them whole."""
     connection = op.get_bind()
-    altered = (
-        "SELECT DISTINCT request_id, part FROM predicted_samples WHERE length(sample_id) = 500 OR sample_id LIKE :mark"
-    )
+    filed = sa.column("sample_id", sa.String)
+    entries = sa.table("predicted_samples", sa.column("request_id"), sa.column("part")).select().distinct()
+    altered = entries.where((sa.func.length(filed) == 500) | filed.regexp_match("[^ -~]"))
     entry = "request_id = :request_id AND part = :part"
-    for request_id, part in connection.execute(sa.text(altered), {"mark": "%\ufffd%"}).all():
+    for request_id, part in connection.execute(altered).all():
         place = {"request_id": request_id, "part": part}
         results = connection.execute(sa.text(f"SELECT results FROM predictions WHERE {entry}"), place).scalar_one()
         keys = {_key(result["id"]) for result in json.loads(results) if result["id"] is not None}
@@ -43,5 +43,5 @@ def _file_altered_ids_again() -> None:
 
 def _key(sample_id: str) -> str:
     """As it was defined at this revision."""
-    whole = len(sample_id) <= 500 and "\0" not in sample_id
+    whole = len(sample_id) <= 500 and sample_id.isascii() and sample_id.isprintable()
     return sample_id if whole else f"sha256:{hashlib.sha256(sample_id.encode()).hexdigest()}"
