@@ -96,6 +96,24 @@ def test_structures_from_sign_in_to_download(page, server, public, tmp_path):
     assert shown == f"{results['value'][0]:.{len(shown.partition('.')[2])}f}" and "." in shown
 
 
+def test_an_identity_model_shows_what_it_catches_and_which_lots_conform(page, server, tmp_path):
+    X, labels = origins(60)
+    server.train("only-china", "fllr", {"spectra": X, "axis": AXIS, "labels": labels}, challenges=["Korea"])
+    lots = pd.DataFrame([X[::2].mean(axis=0), X[1]], ["typical", "foreign"], AXIS)
+    lots.to_csv(tmp_path / "lots.csv", index_label="id")
+    sign_in(page, f"{server.url}/#/model/only-china/1", server.key)
+    expect(page.get_by_role("row", name="Challenge: Korea")).to_contain_text("0.0% passed")
+    see_plot(page, "Acceptance plot")
+    page.get_by_role("main").get_by_role("link", name="Predict").click()
+    page.get_by_role("combobox", name="Sold as").select_option("China")
+    upload(page, tmp_path / "lots.csv")
+    press(page, "Predict")
+    for lot, answer in ("typical", "yes"), ("foreign", "no"):
+        expect(page.get_by_role("row", name=lot).locator(".badge").last).to_have_text(answer)
+    expect(page.get_by_role("columnheader", name="Probability")).to_have_count(0)
+    see_plot(page, "Acceptance plot")
+
+
 def test_a_job_is_watched_and_cancelled(page, server):
     job = server.submit(**slow_job("watched"))
     sign_in(page, f"{server.url}/#/jobs", server.key)
