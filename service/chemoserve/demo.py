@@ -14,7 +14,6 @@ from chemoserve.service import Service
 from chemoserve.store.jobs import Job
 from chemoserve.usecases.train import Submission
 from chemosolve.data.samples import Samples
-from chemosolve.model.card import MethodName
 from chemosolve.training.options import Options
 
 _HELD_BACK = [0, 20, 40]  # one coffee of each origin, for the example request
@@ -36,8 +35,8 @@ def run(service: Service, url: str) -> None:
     aspirin_and_caffeine = shlex.quote(json.dumps({"smiles": ["CC(=O)Oc1ccccc1C(=O)O", "Cn1cnc2c1c(=O)n(C)c(=O)n2C"]}))
     print("Demo: preparing coffee-origin and logp. The first start takes a minute or two.", flush=True)
     jobs = (
-        _job(service, "coffee-origin", "fllr", lambda: _coffee(example)),
-        _job(service, "logp", "msr", _logp),
+        _job(service, "coffee-origin", lambda: _coffee(example)),
+        _job(service, "logp", _logp),
     )
     requests = (
         [
@@ -55,12 +54,12 @@ def run(service: Service, url: str) -> None:
             print(f"\nDemo: the job for {job.model} {job.status}: {job.error}", flush=True)
 
 
-def _job(service: Service, model: str, method: MethodName, load: Callable[[], Samples]) -> Job:
+def _job(service: Service, model: str, load: Callable[[], Samples]) -> Job:
     """The model's newest job that has not come to nothing, or else a new one."""
     for job in service.store.jobs.list(model, None, None, limit=100):
         if job.status not in ("failed", "cancelled"):
             return job
-    return service.submissions.submit(Submission(model, method, load(), Options(skip_bad_samples=True)), caller="demo")
+    return service.submissions.submit(Submission(model, "auto", load(), Options(skip_bad_samples=True)), caller="demo")
 
 
 def _coffee(example: Path) -> Samples:

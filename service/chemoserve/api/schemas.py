@@ -179,7 +179,8 @@ class EvaluationRequest(PredictionRequest, Labelled):
 
 class JobRequest(Record):
     model: Slug
-    method: MethodName
+    method: MethodName = "auto"
+    """`auto` blends FLLR and MSR, as far as they suit the data."""
     data: Labelled
     options: Options = Field(default_factory=Options)
     promote: bool | None = None

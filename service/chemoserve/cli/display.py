@@ -25,7 +25,7 @@ _COLOURS = {
 }
 _CONFORMS = {True: "yes", False: "no", None: "undecided"}
 _PIPED_WIDTH = 400
-_MOST_SHOWN, _MOST_MIXTURES = 8, 4
+_MOST_SHOWN, _MOST_MIXTURES, _MOST_MEMBERS = 8, 4, 4
 
 
 def plain(value: Any, digits: int = 4) -> str:
@@ -145,19 +145,31 @@ def _show_what_is_caught(validation: dict[str, Any]) -> None:
         )
 
 
+def _treatment(steps: list[dict[str, Any]]) -> str:
+    names = (step["step"] + (f" (derivative {step['derivative']})" if step.get("derivative") else "") for step in steps)
+    return ", ".join(names) or "none"
+
+
 def show_card(card: dict[str, Any]) -> None:
     data, options = card["data"], card["options"]
     aliases = f" ({', '.join(card['aliases'])})" if card["aliases"] else ""
-    steps = ", ".join(step["step"] for step in options["preprocessing"]) or "none"
+    steps = _treatment(options["preprocessing"])
     size = f"{data['rows']} rows of {data['kind']}, {data['independent_samples']} independent"
     identity = len(data.get("classes") or ()) == 1
     kind = f"identity model of {plain(data['classes'][0])}" if identity else card["method"].upper()
     print(f"{card['name']}@{card['version']}{aliases}: {kind} on {size}")
-    print(f"Preprocessing: {steps}. " * (not identity) + f"Confidence: {options['confidence']:.3g}. Cross-validated:\n")
+    members = card.get("members") or ()
+    made = f"A blend of {len(members)} members. " if len(members) > 1 else f"Preprocessing: {steps}. " * (not identity)
+    print(f"{made}Confidence: {options['confidence']:.3g}. Cross-validated:\n")
     if not identity:
         show_figures(card["method"], card["validation"])
         print()
     _show_what_is_caught(card["validation"])
+    if len(members) > 1:
+        show(
+            ["heaviest members", "treatment", "weight"],
+            ([own["method"], _treatment(own["treatment"]), f"{own['weight']:.0%}"] for own in members[:_MOST_MEMBERS]),
+        )
     if windows := card.get("windows"):
         heaviest = sorted(windows, key=lambda w: -w["influence"] * w["selection_frequency"])
         rows = (

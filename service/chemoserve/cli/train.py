@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("model")
 @with_files
-@click.option("--method", type=click.Choice(["fllr", "msr"]), help="[default: fllr for spectra with labels, else msr]")
+@click.option("--method", type=click.Choice(["auto", "fllr", "msr"]), help="[default: auto, a blend of the other two]")
 @click.option(
     "--set",
     "options",

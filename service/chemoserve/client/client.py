@@ -51,24 +51,22 @@ class Client:
         self,
         model: str,
         *,
-        method: Literal["fllr", "msr"] | None = None,
+        method: Literal["auto", "fllr", "msr"] | None = None,
         options: dict[str, Any] | None = None,
         promote: bool | None = None,
         wait: bool = True,
         idempotency_key: str | None = None,
         **data: Unpack[Data],
     ) -> Job:
-        """`method` defaults to fllr for spectra with labels, and to msr for everything else."""
+        """`method` defaults to auto, a blend of the other two. Labels of a single class give an identity model."""
         headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
         if "files" in data:
             body = Upload.of(data).as_request(
                 model=model, method=method, options=encode(options or {}).decode(), promote=promote
             )
         else:
-            fields = as_json(data)
-            method = method or ("fllr" if "spectra" in fields and "values" not in fields else "msr")
-            job = {"model": model, "method": method, "options": options or {}, "promote": promote}
-            body = request_body(fields, lambda data: job | {"data": data})
+            job = {"model": model, "method": method or "auto", "options": options or {}, "promote": promote}
+            body = request_body(as_json(data), lambda data: job | {"data": data})
             headers |= body.pop("headers")
         submitted = Job.from_json(self._json("POST", "/v1/jobs", headers=headers, **body))
         return self.wait(submitted.id) if wait else submitted

@@ -2,6 +2,7 @@
 
 import { count, el, number, percent, perTarget, time } from "./dom.js";
 
+const MOST_MEMBERS = 4;
 const BASELINES = { pls_da: "PLS-DA", pls: "PLS", elastic_net: "elastic net", least_squares: "least squares" };
 
 const ranged = (value, ends, show) => [show(value), ends && el("small", ` (${show(ends[0])} to ${show(ends[1])})`)];
@@ -25,14 +26,24 @@ function figuresOf({ validation }) {
   ];
 }
 
-function factsOf({ method, data, options, created_at, data_digest }) {
-  const identity = data.classes?.length === 1;
-  const penalties = options.lam != null
-    ? `λ ${number(options.lam)}, α ${number(options.alpha)}${options.fuse ? `, fuse ${options.fuse}` : ""}`
-    : `${options.n_components} ${options.n_components === 1 ? "axis" : "axes"}${options.kernel ? ", with a kernel" : ""}`;
+const treatment = (steps) => steps.map(({ step, derivative }) => step + (derivative ? ` (derivative ${derivative})` : "")).join(", ") || "none";
+
+function methodOf({ data, options, members }) {
+  if (data.classes?.length === 1) return [["Method", "Identity model, from genuine samples alone"]];
+  if (members?.length > 1) {
+    const lines = members.slice(0, MOST_MEMBERS).map((one) => el("div", `${percent(one.weight)} ${one.method.toUpperCase()}: ${treatment(one.treatment)}`));
+    return [["Method", `A blend of ${members.length} members`], ["Heaviest members", lines]];
+  }
+  const method = options.lam != null
+    ? `FLLR, λ ${number(options.lam)}, α ${number(options.alpha)}${options.fuse ? `, fuse ${options.fuse}` : ""}`
+    : `MSR, ${options.n_components} ${options.n_components === 1 ? "axis" : "axes"}${options.kernel ? ", with a kernel" : ""}`;
+  return [["Method", method], ["Preprocessing", data.kind !== "smiles" && treatment(options.preprocessing)]];
+}
+
+function factsOf(card) {
+  const { data, options, created_at, data_digest } = card;
   return [
-    ["Method", identity ? "Identity model, from genuine samples alone" : `${method.toUpperCase()}, ${penalties}`],
-    ["Preprocessing", data.kind !== "smiles" && !identity && (options.preprocessing.map(({ step }) => step).join(", ") || "none")],
+    ...methodOf(card),
     ["Regions left out", options.exclude.map((region) => region.join(" to ")).join("; ")],
     ["Training set", `${count(data.rows, "row")} of ${data.kind === "smiles" ? "SMILES" : data.kind}; ${data.independent_samples.toLocaleString("en")} independent`],
     ["Classes", data.classes?.join(", ")],

@@ -45,7 +45,7 @@ export function trainPage() {
   const prompt = "A table of spectra, descriptors or SMILES; or instrument files, with a sheet of their labels.";
   const picker = filePicker({ training: true, prompt, onchange: look });
   const name = el("input", { required: true, autocomplete: "off", autocapitalize: "off", placeholder: "ginseng-origin" });
-  const method = choice({}, [["", "Automatic"], ["fllr", "FLLR: classes, by spectral windows"], ["msr", "MSR: values or classes"]]);
+  const method = choice({}, [["auto", "Automatic: a blend of both"], ["fllr", "FLLR: classes, by spectral windows"], ["msr", "MSR: values or classes"]]);
   const treatment = choice({}, TREATMENTS);
   const confidence = el("input", { type: "number", min: 0.5, max: 0.9999, step: "any", placeholder: "0.95" });
   const more = el("input", { placeholder: '{"exclude": [[2300, 2400]]}', spellcheck: false });

@@ -54,6 +54,7 @@ def write_report(context: ReportContext, stored: Mapping[str, Any]) -> str:
         model=context.model,
         classes=context.classes,
         identity=context.identity,
+        blend=len(card.members or ()) > 1,
         by_class=isinstance(context.model.domain, ClassDomain),
         targets=context.targets,
         plots=selection.of_model(context),

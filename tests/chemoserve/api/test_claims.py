@@ -114,7 +114,10 @@ def test_claims_stay_with_their_rows_when_the_client_splits_a_batch(client, orig
 def test_an_identity_model_answers_without_probabilities(server, client, identity):
     assert (identity["data"]["classes"], identity["validation"]["challenges"]["Korea"]["ok"]) == (["China"], 0)
     results = client.predict("china", spectra=[CHINA, KOREA], claim="China").results
-    assert [(one.label, one.probabilities, one.conforms) for one in results] == [("China", None, True), (None, None, False)]
+    assert [(one.label, one.probabilities, one.conforms) for one in results] == [
+        ("China", None, True),
+        (None, None, False),
+    ]
     scored = client.evaluate("china", spectra=[CHINA, KOREA], labels=["China", "Korea"]).validation
     assert (scored["genuine_ok"], scored["others_ok"]) == (1, 0)
     assert b'"outside_domain"' in client.csv("china", spectra=[KOREA])

@@ -28,6 +28,7 @@ CLASSES, VALUES = {"confusion", "roc", "domain"}, {"predicted", "residuals", "su
 THREE = [f"class {row % 3}" for row in range(24)]
 CASES = {
     "fllr": ("fllr", {"spectra": SPECTRA, "axis": AXIS, "labels": ORIGINS}, CLASSES | {"windows", "tuning"}),
+    "auto": ("auto", {"spectra": SPECTRA, "labels": ORIGINS}, CLASSES | {"windows", "tuning", "subspace"}),
     "chance": ("fllr", {"spectra": SPECTRA, "labels": THREE}, CLASSES | {"windows", "tuning"}),
     "msr-classes": ("msr", {"spectra": SPECTRA, "labels": ORIGINS}, CLASSES | {"subspace", "relevance"}),
     "two-targets": (
@@ -62,11 +63,12 @@ def test_every_kind_of_model_has_a_report_its_plots_and_those_of_a_sample(server
     assert all(plot["svg"] in report.text for plot in plots)
     assert card["model_digest"] in report.text and "default-src 'none'" in report.headers["content-security-policy"]
     assert ("not clearly better than chance" in report.text) != card["validation"]["better_than_chance"]
+    assert ("A blend of" in report.text) == (len(card["members"]) > 1)
     assert not re.findall(r"<script|(?:href|src)=\"(?!#|data:)", report.text)
 
     kind = card["data"]["kind"]
     drawn = server.post(f"/v1/models/{ref}/plots?row=1", {kind: data[kind][:3]}).json()
-    action = "project" if method == "msr" else "predict"
+    action = "project" if method != "fllr" else "predict"
     assert drawn["result"] == server.ask(ref, action, **{kind: data[kind][:3]}, explain=True)["results"][1]
     assert all(ElementTree.fromstring(plot["svg"]).tag.endswith("svg") for plot in drawn["plots"])
     assert {"domain", "probabilities" if "labels" in data else "interval"} <= {plot["name"] for plot in drawn["plots"]}

@@ -34,8 +34,8 @@ class PredictionForm(ReadingOptions):
 
 class JobForm(ReadingOptions):
     model: Slug
-    method: MethodName | None = None
-    """By default fllr for spectra with labels, and msr for everything else."""
+    method: MethodName = "auto"
+    """`auto` blends FLLR and MSR, as far as they suit the data."""
     options: Json[Options] = Field(default_factory=Options)
     """As JSON."""
     promote: bool | None = None

@@ -60,8 +60,7 @@ def add_routes(route: Routes, service: Service) -> None:
             samples, notes = await run_sync(asked.data.samples), []
         if asked.promote:
             caller.require("admin", "promote: true")
-        method = asked.method or ("fllr" if samples.kind == "spectra" and samples.values is None else "msr")
-        submission = Submission(asked.model, method, samples, asked.options, asked.promote, asked.webhook, notes)
+        submission = Submission(asked.model, asked.method, samples, asked.options, asked.promote, asked.webhook, notes)
         job = seen(await run_sync(service.submissions.submit, submission, caller.name, idempotency_key))
         return bodies.reply(job, 202, {"Location": f"/v1/jobs/{job.id}"})
 
