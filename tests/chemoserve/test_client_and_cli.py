@@ -85,8 +85,8 @@ def test_a_lost_reply_is_retried_without_a_second_job(client, monkeypatch):
 
 
 def test_errors_carry_the_services_explanation(client):
-    with pytest.raises(ApiError, match="only one class") as refusal:
-        client.train("bad", spectra=X, labels=["a"] * 48)
+    with pytest.raises(ApiError, match="has 47 entries") as refusal:
+        client.train("bad", spectra=X, labels=["a"] * 47)
     assert refusal.value.status == 422
     with pytest.raises(JobFailedError, match="cannot be parsed"):
         client.train("bad", smiles=["C1"] * 6, values=np.arange(6.0))

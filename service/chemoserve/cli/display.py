@@ -186,7 +186,7 @@ def show_card(card: dict[str, Any]) -> None:
             [f"main windows, of {len(windows)}", data.get("trace_unit", "traces"), "class", "coefficient", "in folds"],
             rows,
         )
-    if relevance := card.get("relevance"):
+    elif relevance := card.get("relevance"):
         show(["most relevant", "relevance"], ([entry["name"], entry["relevance"]] for entry in relevance[:_MOST_SHOWN]))
     show_notes(
         [*card["notes"], *(f"{row.get('id', row['row'])} was left out: {row['reason']}" for row in data["skipped"])]

@@ -45,7 +45,7 @@ def with_cell(value):
         (with_cell([1]), 422, "is a list"),
         (changed(labels=LABELS[1:]), 422, "labels: has 11 entries, but spectra has 12"),
         (changed(axis=[1, 2, 3]), 422, "axis: has 3 entries"),
-        (changed(labels=["a"] * 12), 422, "labels: there is only one class"),
+        (changed(options={"challenges": ["Japan"]}), 422, "no usable row has the label 'Japan'"),
         (changed(labels=["a", "A", *LABELS[2:]]), 422, "may be one class or two"),
         (changed(labels=[0.5] * 12), 422, "data.labels[0]: must be an integer, or a string"),
         (changed(labels=None), 422, "labels, values: training needs one"),
@@ -61,7 +61,7 @@ def with_cell(value):
         (changed(options={"alpha": "0.5"}), 422, "options.alpha: should be a valid number"),
         (changed(options={"ridge": 1}), 422, "ridge: is an option of msr"),
         (changed(options={"preprocessing": [{"step": "savgol", "window": 4}]}), 422, "odd window"),
-        (changed(method="pls"), 422, "method: should be 'fllr' or 'msr'"),
+        (changed(method="pls"), 422, "method: should be 'auto', 'fllr' or 'msr'"),
         *(
             (changed(model=name), 422, "model: must be a plain slug")
             for name in ("../x", "a@1", "A b", "", "x\n", "\ud800")
@@ -84,6 +84,12 @@ def test_a_job_is_accepted_and_ends_with_a_version(server):
     job = server.http.get(reply.headers["location"], params={"wait": 120}).json()
     assert job.items() >= {"status": "succeeded", "version": 1, "production_version": 1, "progress": 1.0}.items()
     assert server.post(f"/v1/jobs/{job['id']}/cancel").status_code == 409
+
+
+def test_a_job_that_names_no_method_gets_a_blend(server):
+    job = server.finish(server.post("/v1/jobs", {"model": "blended", "data": quick_job()["data"]}).json())
+    card = server.http.get("/v1/models/blended").json()
+    assert (job["method"], {member["method"] for member in card["members"]}) == ("auto", {"fllr", "msr"})
 
 
 def test_a_fit_that_fails_says_why_and_harms_nothing(server):
