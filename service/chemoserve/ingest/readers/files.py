@@ -5,10 +5,10 @@ from pathlib import PurePosixPath
 
 from chemoserve import budget
 from chemoserve.compression import expand
-from chemoserve.errors import TooLargeError
 from chemoserve.ingest.documents import Document, ReadingOptions, Traces
 from chemoserve.ingest.ions import by_unit_mass
 from chemoserve.ingest.readers import instruments, jcamp, mzml, structures, text
+from chemoserve.ingest.readers.damage import refusing_damage
 from chemoserve.ingest.tables import orientation, sheets, workbooks
 from chemosolve.errors import DataError
 
@@ -35,17 +35,11 @@ def read_within(
 
 def read_file(name: str, content: bytes, options: ReadingOptions, limit: int) -> Document:
     """`limit` holds for whatever is compressed, once it is expanded."""
-    try:
+    with refusing_damage():
         if content.startswith(b"\x1f\x8b"):
             content = expand(content, limit)
         document = read_format(PurePosixPath(name.lower().removesuffix(".gz")).suffix, content, options, limit)
         return by_unit_mass(document, options.time_step) if options.ions and isinstance(document, Traces) else document
-    except (DataError, TooLargeError):
-        raise
-    except MemoryError:
-        raise TooLargeError("declares more data than fit in memory") from None
-    except Exception as error:  # each format's library fails in its own way on a damaged file
-        raise DataError(f"is damaged or cut short ({type(error).__name__}: {str(error)[:200]})") from error
 
 
 def read_format(suffix: str, content: bytes, options: ReadingOptions, limit: int) -> Document:

@@ -10,10 +10,12 @@ import numpy as np
 
 from chemoserve import budget
 from chemoserve.ingest.documents import Trace, Traces
+from chemoserve.ingest.readers.damage import refusing_damage
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
 
 _OPUS_RESULTS = ("a", "t", "r", "km", "ra", "lr", "atr", "pas", "e", "sm")  # the most processed first
+_OPUS_HEADER_BYTES = 24
 _OPUS_UNITS = {"WN": "cm-1", "MI": "um", "MIN": "min"}
 _SPC_UNITS = {1: "cm-1", 2: "um", 3: "nm", 4: "s", 5: "min", 6: "Hz", 9: "m/z", 10: "ppm", 13: "cm-1"}
 _SPC_VERSION, _SPC_X_TYPE, _SPC_LOG_OFFSET = 1, 28, slice(248, 252)
@@ -24,7 +26,7 @@ _SPA_COUNT, _SPA_DIRECTORY, _SPA_HEADER, _SPA_INTENSITIES = 294, 304, 2, 3
 def read_andi(content: bytes) -> Traces:
     from scipy.io import netcdf_file
 
-    with netcdf_file(io.BytesIO(content), mmap=False, maskandscale=False) as file:
+    with refusing_damage(), netcdf_file(io.BytesIO(content), mmap=False, maskandscale=False) as file:
         variables: dict[str, Any] = dict(file.variables)
         retention_unit = getattr(file, "retention_unit", b"seconds").decode().lower()
 
@@ -56,9 +58,12 @@ def read_andi(content: bytes) -> Traces:
 def read_opus(content: bytes) -> Traces:
     from brukeropus import OPUSFile
 
+    if len(content) < _OPUS_HEADER_BYTES:
+        raise DataError("is cut short: its header lies beyond its end")
     with tempfile.TemporaryDirectory() as folder:  # the library reads only from a path
         (path := Path(folder, "upload.0")).write_bytes(content)
-        opus = OPUSFile(str(path))
+        with refusing_damage():
+            opus = OPUSFile(str(path))
     if any(entry["start"] + entry["size"] > len(content) for entry in opus.directory.toc):
         raise DataError("is cut short: a block that it lists lies beyond its end")
     if (key := next((key for key in _OPUS_RESULTS if key in opus.data_keys), None)) is None:
