@@ -7,12 +7,15 @@ on any exception that is not a refusal, on a slow input and on growing memory, a
 import argparse
 import functools
 import io
+import multiprocessing
 import os
+import resource
 import struct
 import subprocess
 import sys
 import tempfile
 import time
+import warnings
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +23,7 @@ from pathlib import Path
 import psutil
 
 SLOW_SECONDS, MOST_GROWTH_MEGABYTES, MOST_MEGABYTES, WARM_UP_RUNS = 5, 300, 2000, 200
+FUZZER_MEGABYTES = 3 * MOST_MEGABYTES  # with room for what atheris itself leaks
 LIMIT = 10**9
 
 
@@ -199,24 +203,49 @@ def attempt(target, content):
     from chemosolve.errors import DataError
 
     with (
+        warnings.catch_warnings(action="ignore", category=RuntimeWarning),  # NumPy's, on numbers refused later
         budget.applied(budget.Budget(len(content))),
         suppress(DataError, MalformedError, TooLargeError, ValidationError),
     ):
         target(content)
 
 
-def fuzz(name, seconds, folder):
-    import warnings
+def repeat(name, connection):
+    """Attempts each input that it is sent, and answers None with the most megabytes it has held and those it holds.
 
+    atheris never frees the result of a comparison of arrays that it traces, so memory is judged here, in a process
+    without it. This one is sent every input: the corpus alone would not show a cache that grows with each new one.
+    """
+    target, _ = CASES[name]()
+    with suppress(EOFError):
+        while True:
+            if (content := connection.recv()) is None:
+                peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+                connection.send((peak, psutil.Process().memory_info().rss / 1e6))
+            else:
+                attempt(target, content)
+
+
+def fuzz(name, seconds, folder):
     import atheris
 
-    warnings.simplefilter("ignore", RuntimeWarning)  # NumPy's, on numbers that the model refuses later
     with atheris.instrument_imports(include=["chemoserve", "chemosolve.model", "chemosolve.data.samples"]):
         target, seeds = CASES[name]()
     (corpus := folder / "corpus").mkdir()
     for number, seed in enumerate(seeds):
         (corpus / str(number)).write_bytes(seed)
-    process, start, runs, settled = psutil.Process(), time.process_time(), 0, 0.0
+    uninstrumented, other_end = multiprocessing.Pipe()
+    multiprocessing.get_context("spawn").Process(target=repeat, args=(name, other_end)).start()
+    other_end.close()
+
+    def megabytes():
+        uninstrumented.send(None)
+        peak, held = uninstrumented.recv()
+        assert peak < MOST_MEGABYTES, f"held {peak:.0f} MB"
+        return held
+
+    megabytes()  # so that its start is not timed as an input
+    start, runs, settled = time.process_time(), 0, 0.0
 
     def run(content):
         nonlocal runs, settled
@@ -224,18 +253,17 @@ def fuzz(name, seconds, folder):
         attempt(target, content)
         runs, now = runs + 1, time.process_time()
         assert now - before < SLOW_SECONDS, f"took {now - before:.1f} s"
+        uninstrumented.send(content)
         if runs % WARM_UP_RUNS == 0 or now - start > seconds:
-            megabytes = process.memory_info().rss / 1e6
-            settled = settled or megabytes
-            assert megabytes - settled < MOST_GROWTH_MEGABYTES, f"grew by {megabytes - settled:.0f} MB"
+            held = megabytes()
+            settled = settled or held
+            assert held - settled < MOST_GROWTH_MEGABYTES, f"grew by {held - settled:.0f} MB"
             if now - start > seconds:
-                print(
-                    f"{name}: {runs:,} inputs in {now - start:.0f} s; grew by {megabytes - settled:.0f} MB", flush=True
-                )
+                print(f"{name}: {runs:,} inputs in {now - start:.0f} s; grew by {held - settled:.0f} MB", flush=True)
                 os._exit(0)  # libFuzzer can only stop by the clock on the wall
 
     longest = max(4096, 2 * max(map(len, seeds)))
-    flags = f"-max_len={longest}", f"-rss_limit_mb={MOST_MEGABYTES}", "-timeout=120", f"-artifact_prefix={folder}/"
+    flags = f"-max_len={longest}", f"-rss_limit_mb={FUZZER_MEGABYTES}", "-timeout=120", f"-artifact_prefix={folder}/"
     atheris.Setup([name, str(corpus), *flags, "-verbosity=0"], run)
     atheris.Fuzz()
 
