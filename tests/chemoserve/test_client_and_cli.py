@@ -125,7 +125,7 @@ def test_from_a_folder_to_verdicts_on_the_command_line(run, tmp_path):
         "File;Origin\n" + "".join(f"{a}.txt;{b}\n" for a, b in zip(IDS, LABELS, strict=True))
     )
     trained = run("train", "ginseng", "spectra", "--labels", "labels.csv", "--set", "alpha=0.2")
-    assert (trained.returncode, trained.stdout[:28]) == (0, "ginseng@1 (production): FLLR"), trained.stderr
+    assert (trained.returncode, trained.stdout[:28]) == (0, "ginseng@1 (production): AUTO"), trained.stderr
 
     new = sorted(save_traces(tmp_path / "new", [*NEW[:2], NEW[0, ::-1]], ["[bold]a", "b", "odd"]).iterdir())
     shown = run("predict", "ginseng", *new[:2])
