@@ -21,7 +21,7 @@ class Allowance(NamedTuple):
 
 
 BYTES = Allowance("bytes", 40_000_000)
-LINES = Allowance("lines", 250_000)
+LINES = Allowance("lines", 500_000)
 ROWS = Allowance("rows or columns", 100_000)
 ITEMS = Allowance("JSON items outside its tables", 1_000_000)
 VALUES = Allowance("values", 10_000_000)

@@ -56,9 +56,14 @@ def unify(labels: Sequence[str]) -> tuple[list[str], list[str]]:
 def find_classes(labels: Iterable[str], classes: Sequence[str]) -> dict[str, int]:
     """The place among a model's `classes` of each label that names one, however it is spelled."""
     by_key = {label_key(name): code for code, name in enumerate(classes)}
+    doubled = {key for key, count in Counter(map(label_key, classes)).items() if count > 1}  # in a model of 1.0.0
     found = {name: code for code, name in enumerate(classes)}
     for label in set(labels) - found.keys():
-        if (code := by_key.get(label_key(label))) is not None and not _may_differ(classes[code], label):
+        if (
+            (code := by_key.get(key := label_key(label))) is not None
+            and key not in doubled
+            and not _may_differ(classes[code], label)
+        ):
             found[label] = code
     return found
 

@@ -53,10 +53,6 @@ class Solver:
         self.lam_max = steepest and dual_norm(self._sums, self._axis, design.joined, self._unit, steepest)
         self._lam = self.lam_max
 
-    @property
-    def n_intervals(self) -> int:
-        return int(self._active.size[0]) - (len(self._point.scores) - 1)
-
     def solve(self, lam: float, tol: float, max_rounds: int = MAX_ROUNDS) -> Solution:
         lam = lam if self.lam_max > 0 else 1.0  # where no channel helps, every penalty gives the null model
         rounds = 0

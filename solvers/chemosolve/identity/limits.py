@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +20,10 @@ _CENTRE_PRIOR, _SPREAD_PRIOR = 5, 20  # samples, that the figure of all classes 
 _LEAST_SPREAD = 0.005
 _ODD, _WILD = 4.0, 9.0  # deviations from the usual member; the limit lies near 2.5
 _WILD_RATIO = 2.0
-_MOST_LEFT_OUT = 0.15
+# The class means of a fold rest on fewer samples than the final ones, so held-out rows lie farther out than new ones
+# will. That stands in for part of the vote that a limit keeps for the new sample.
+_ALLOWANCE = 0.7
+_MOST_LEFT_OUT = 0.2
 
 
 @dataclass(frozen=True)
@@ -77,9 +81,10 @@ class Members:
     def _learn(self, terms: Floats, confidence: float) -> Learned:
         everything = np.arange(len(self.codes))
         spaces = self.spaces(everything)
-        # Wild rows that are alike teach the folds to expect each other, so they are first judged without them all.
+        # Bad rows that are alike teach the folds to expect each other, so they are first judged without them all.
         extreme = np.any([space.extreme(Z, self.codes) for space, Z in zip(spaces, self.treated, strict=True)], axis=0)
-        sound = ~extreme | (not self._can_spare(extreme))
+        misplaced = (terms[..., 1].sum(axis=0).argmin(axis=1) != self.codes) & self._measurable(terms)
+        sound = ~next(filter(self._can_spare, [extreme | misplaced, extreme]), everything < 0)
         found = self._standardise(terms if sound.all() else self._held_out(sound), sound)
         own, least = found.deviations[everything, self.codes], found.deviations.min(axis=1)
         wild = (least > _WILD) & (found.measures[..., 0].min(axis=1) > np.log(_WILD_RATIO))
@@ -91,8 +96,10 @@ class Members:
 
         counted = ~wild & (self._measurable(terms) | ~self._measurable(terms).any())
         scores, groups, folds = found.deviations.min(axis=1)[counted], self.groups[counted], self.folds[counted]
-        limit = expected_limit(scores, groups, confidence)
-        without = [expected_limit(scores, groups, confidence, folds != fold) for fold in range(self.folds.max() + 1)]
+        # New samples are wild now and then too, so wild rows count as false alarms, but for half of them at most.
+        confidence += min(float(wild.mean()), (1 - confidence) / 2)
+        set_by = partial(expected_limit, scores, groups, confidence, allowance=_ALLOWANCE if self._several else 1.0)
+        limit, without = set_by(), [set_by(folds != fold) for fold in range(self.folds.max() + 1)]
         found.measures[..., 0] += np.outer(limit - np.take(without, self.folds), found.spreads)
         spaces, limits = (
             spaces if sound.all() else self.spaces(everything[sound]),

@@ -128,7 +128,7 @@ class Predictions:
         for row, name in enumerate(replicates):
             if name.strip():  # rows without a value are not one sample
                 rows_of[name].append(row)
-        n = len(rows_of)
+        n, unlike = len(rows_of), _unlike_their_class(self.decision, self.estimates, self.by_class)
         estimates, position = np.zeros((n, *self.estimates.shape[1:])), Position(np.zeros(n), np.zeros((n, 0)), {})
         notes, faults, doubts = list[list[str]](), dict[int, str](), dict[int, str]()
         for sample, rows in enumerate(rows_of.values()):
@@ -146,6 +146,8 @@ class Predictions:
                 doubts[sample] = f"the replicates disagree: {outside} of {len(usable)} are outside the domain"
             elif not self.decision.agree(self.estimates[usable]):
                 doubts[sample] = "the replicates disagree"
+            elif unlike[usable].any():
+                doubts[sample] = "some of its replicates are more like another class than like the most probable one"
         joint = judge(self.decision, np.zeros((n, 0)), position, list(rows_of), notes, faults, {}, doubts, estimates)
         if "claim" in self.details:
             claims, conforms = (
@@ -164,6 +166,12 @@ class Predictions:
             return claim, self.decision.names[self.decision.given(self.estimates[usable])[0]] == claim
         claimed = (row for row in usable if self.details["claim"][row])
         return claim, False if all(self.details["conforms"][row] is False for row in claimed) else None
+
+
+def _unlike_their_class(decision: Decision, estimates: Floats, by_class: Floats | None) -> Bools:
+    if by_class is None:
+        return np.zeros(len(estimates), dtype=bool)
+    return by_class[np.arange(len(estimates)), decision.given(estimates)] > 1
 
 
 def judge(
@@ -186,11 +194,12 @@ def judge(
         distances[row] = max(distances[row], distance)
         objections.setdefault(row, objection)
     doubts = decision.doubts(estimates) | dict(doubts)
-    if position.by_class is not None and position.by_class.shape[1] > 1:
-        given = decision.given(estimates)
-        for row in (position.by_class[np.arange(n), given] > 1).nonzero()[0].tolist():
-            nearest, likeliest = decision.names[position.by_class[row].argmin()], decision.names[given[row]]
-            doubts[row] = f"{likeliest} is the most probable class, but the sample is more like {nearest}"
+    for row in (
+        set(_unlike_their_class(decision, estimates, position.by_class).nonzero()[0].tolist()) - objections.keys()
+    ):
+        assert position.by_class is not None
+        nearest, likeliest = position.by_class[row].argmin(), decision.given(estimates[[row]])[0]
+        doubts[row] = f"{decision.names[likeliest]} is the most probable, but it is more like {decision.names[nearest]}"
     for row, doubt in doubts.items():
         if row not in objections:
             statuses[row] = "inconclusive"

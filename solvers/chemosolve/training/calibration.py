@@ -4,12 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chemosolve.arrays import Floats
 from chemosolve.model.decisions.decision import Decision, HeldOut, decision_for
+from chemosolve.model.domains.domain import Position
 from chemosolve.model.predictions import Predictions, judge
 from chemosolve.training.assessment import Assessment
 from chemosolve.training.inputs.inputs import HeldOutDomain
 from chemosolve.training.training_set import TrainingSet
 from chemosolve.validation.folds import row_order
+
+_MISLABELLED = 7.0  # median absolute deviations, or nearly five standard ones
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Calibration:
     decision: Decision
     notes: list[str]
     held_out: Predictions  # of the training rows; each fold by a decision that was calibrated without it
+    suspects: dict[int, str]  # rows that did not get to set the limits, and why
 
 
 def calibrate(
@@ -26,7 +31,8 @@ def calibrate(
     position, counted = learned.position, learned.position.distances <= 1
     if position.by_class is not None:
         counted = position.by_class[np.arange(len(scores)), kind.given(scores)] <= 1
-    counted[list(learned.suspects)] = False
+    suspects = _mislabelled(known, scores, position) | learned.suspects
+    counted[list(suspects)] = False
     held_out = HeldOut(known.names, known.targets, known.groups, scores, position.remoteness, counted)
     verdicts = [
         judge(kind.calibrate(held_out, confidence, folds != fold)[0], scores[rows], position.take(rows))
@@ -34,4 +40,17 @@ def calibrate(
         for rows in [np.flatnonzero(folds == fold)]
     ]
     in_order = Predictions.concatenate(verdicts).take(row_order(folds))
-    return Calibration(*kind.calibrate(held_out, confidence, folds >= 0), in_order)
+    return Calibration(*kind.calibrate(held_out, confidence, folds >= 0), in_order, suspects)
+
+
+def _mislabelled(known: TrainingSet, scores: Floats, position: Position) -> dict[int, str]:
+    """Rows that the members and the domain put in one other class, farther than their own class ever strays."""
+    if known.targets.n_classes < 2 or position.by_class is None:
+        return {}
+    rows, codes, best = np.arange(len(scores)), np.asarray(known.targets.codes), scores.argmax(axis=1)
+    leads = scores[rows, codes] - np.where(known.targets.values == 1, -np.inf, scores).max(axis=1)
+    usual = np.array([np.median(leads[codes == code]) for code in range(len(known.names))])[codes]
+    far = usual - leads > _MISLABELLED * np.median(np.abs(usual - leads))
+    # Its lead in the other class has to be one that a member could have, in a class that is mostly recognised.
+    agreed = (best == position.by_class.argmin(axis=1)) & (position.distances <= 1) & (usual > 0) & (-leads > usual / 3)
+    return {row: f"it is like {known.names[best[row]]}" for row in (far & agreed).nonzero()[0].tolist()}

@@ -65,11 +65,7 @@ class Screening:
         def judged(code: int) -> tuple[float, float, float]:
             others = np.flatnonzero(codes != code)
             learned = self.members.take(others).learn(model.decision.confidence)
-            without = replace(
-                domain,
-                distances=learned.distances,
-                intensity=domain.intensity and domain.intensity.learn(self.inputs.corrected[others]),
-            )
+            without = replace(domain, distances=learned.distances)
             found = replace(model, domain=without, members=tuple(self.refit(others))).judge_rows(
                 self.inputs.X[codes == code]
             )

@@ -52,7 +52,7 @@ def train(samples: Samples, method: MethodName, options: Options, progress: Prog
     calibration = calibrate(known, assessed, learned, options.confidence)
     model = Model(inputs.layout, learned.corrections, learned.domain, tuple(fitted.members), calibration.decision)
 
-    caught, notes = dict[str, Any](), _suspects_note(known, learned.suspects)
+    caught, notes = dict[str, Any](), _suspects_note(known, calibration.suspects)
     if isinstance(inputs, ColumnInputs) and learned.members and known.targets.n_classes:
         progress("testing with strangers", 0.92)
         caught, more = Screening(

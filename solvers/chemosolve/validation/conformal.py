@@ -46,11 +46,13 @@ def upper_limit(scores: Floats, groups: Ints, confidence: float, among: Bools | 
     return float(np.interp(wanted * (len(sizes) + 1) / (n + 1), counted, scores[order]))
 
 
-def expected_limit(scores: Floats, groups: Ints, confidence: float, among: Bools | None = None) -> float:
+def expected_limit(
+    scores: Floats, groups: Ints, confidence: float, among: Bools | None = None, allowance: float = 1.0
+) -> float:
     """What a new row stays within at `confidence` on average, neither less nor more often; at most the largest score.
 
     A limit that is wider than it has to be lets strangers in. Replicates count for more than one sample, as far as
-    their scores differ.
+    their scores differ. The `allowance` is the vote that is kept for the new sample.
     """
     if among is not None and among.any():
         scores, groups = scores[among], groups[among]
@@ -61,7 +63,7 @@ def expected_limit(scores: Floats, groups: Ints, confidence: float, among: Bools
         1.0, 12 * float(deviations @ deviations) / max(len(scores) - n, 1.0)
     )  # ranks have a variance of 1/12
     worth = len(scores) / (1 + (len(scores) / n - 1) * alike)
-    return float(np.interp(confidence * (worth + 1) / worth, np.cumsum(weights[order]) / n, scores[order]))
+    return float(np.interp(confidence * (worth + allowance) / worth, np.cumsum(weights[order]) / n, scores[order]))
 
 
 def least_odds(scores: Floats, codes: Ints, groups: Ints, counted: Bools, confidence: float, among: Bools) -> float:

@@ -1,5 +1,7 @@
 """Strangers, identity models, challenges and claims."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -163,3 +165,12 @@ def test_the_estimator_tells_members_from_strangers():
     assert np.mean(check.predict(NEW) == 1) > 0.9
     assert set(check.predict(NEW + FOREIGN_BAND)) == {-1}
     assert check.classes_[check.class_distances(NEW).argmin(axis=1)].tolist() == NEW_LABELS
+
+
+def test_replicates_that_are_unlike_their_class_get_no_joint_ok(origin):
+    found = origin.model.predict(Samples("spectra", X[[0, 2]]))
+    unlike = replace(found, statuses=["inconclusive"] * 2, by_class=found.by_class[:, ::-1])
+    assert (found.with_joint_verdicts("aa").joint.statuses, unlike.with_joint_verdicts("aa").joint.statuses) == (
+        ["ok"],
+        ["inconclusive"],
+    )

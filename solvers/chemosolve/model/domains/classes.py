@@ -10,36 +10,51 @@ from chemosolve.identity.distances import ClassDistances, parts
 from chemosolve.model.domains.domain import Position
 from chemosolve.stored import stored
 
-_INTENSITY_MARGIN = 0.5  # of the training range, on each side
-_LEAST_FACTOR = np.log(1.25)
-_BEYOND = tuple(f"its {what} is outside the range of the training samples" for what in ("intensity", "offset"))
+_MARGIN = 0.5  # of the training range, on each side
+_LEAST_FACTOR, _SMOOTHER = np.log(1.25), np.log(2.5)
+_LAG = 4  # points, over which roughness is measured; less would mostly see the noise
+_BEYOND = (
+    "its intensity is outside the range of the training samples",
+    "its offset is outside the range of the training samples",
+    "it is far smoother than the training samples",
+)
 
 
-@stored("intensity_limits")
-class IntensityLimits:
-    """Distances are blind to what a model that does not normalise is not: another unit, or a dilution."""
+@stored("gross_limits")
+class GrossLimits:
+    """What the distances between normalised spectra do not see.
+
+    A model that does not normalise is misled by another unit or a dilution. And where peaks wander so much that no
+    member is near the mean of its class, something without any peaks is no farther from it.
+    """
 
     middle: Floats
     reach: Floats
 
     @classmethod
-    def learn(cls, X: Floats) -> "IntensityLimits":
-        measures = _intensities(X)
+    def learn(cls, X: Floats, intensity_matters: bool) -> "GrossLimits":
+        measures = _gross_measures(X)
         lowest, highest = measures.min(axis=0), measures.max(axis=0)
-        least = _LEAST_FACTOR, _INTENSITY_MARGIN * np.exp(np.median(measures[:, 0]))
+        least = _LEAST_FACTOR, _MARGIN * np.exp(np.median(measures[:, 0])), _SMOOTHER
+        reach = (highest - lowest) / 2 + np.maximum(_MARGIN * (highest - lowest) * [1, 1, 0], least)
         return cls(
-            (lowest + highest) / 2, (highest - lowest) / 2 + np.maximum(_INTENSITY_MARGIN * (highest - lowest), least)
+            (lowest + highest) / 2,
+            np.where([intensity_matters, intensity_matters, X.shape[1] > 10 * _LAG], reach, np.inf),
         )
 
     def shares(self, X: Floats) -> Floats:
-        return np.asarray(np.abs(_intensities(X) - self.middle) / self.reach)
+        shares: Floats = (self.middle - _gross_measures(X)) / self.reach
+        np.abs(shares[:, :2], out=shares[:, :2])
+        return shares
 
 
-def _intensities(X: Floats) -> Floats:
-    """The logarithm of each row's spread, and its level."""
-    measures = np.empty((len(X), 2))
+def _gross_measures(X: Floats) -> Floats:
+    """The logarithm of each row's spread, its level, and the logarithm of its roughness."""
+    measures, steps = np.empty((len(X), 3)), X[:, _LAG:] - X[:, :-_LAG]
     centred = X - np.divide(X.sum(axis=1), X.shape[1], out=measures[:, 1])[:, None]
-    measures[:, 0] = np.log(np.vecdot(centred, centred) / X.shape[1] + 1e-200) / 2
+    measures[:, 0], measures[:, 2] = np.vecdot(centred, centred), np.vecdot(steps, steps)
+    measures[:, ::2] = np.log(measures[:, ::2] / X.shape[1] + 1e-200) / 2
+    measures[:, 2] -= measures[:, 0]
     return measures
 
 
@@ -48,7 +63,11 @@ class ClassDomain:
     n_measures: ClassVar[int] = 2
     distances: ClassDistances
     classes: tuple[str, ...]  # none in a model of numbers, whose training samples count as one class
-    intensity: IntensityLimits | None
+    gross: GrossLimits | None
+
+    @property
+    def limits_intensity(self) -> bool:
+        return self.gross is not None and bool(np.isfinite(self.gross.reach[0]))
 
     def locate(self, rows: Floats, layout: Layout) -> Position:
         position = self.position(self.distances.measure(rows))
@@ -61,8 +80,8 @@ class ClassDomain:
                 f"{', the nearest class,' * (len(self.classes) > 1)} as the limit allows, and differs most "
                 + layout.describe(*self.distances.differences(rows[row], nearest))
             )
-        if self.intensity is not None:
-            shares = self.intensity.shares(rows)
+        if self.gross is not None:
+            shares = self.gross.shares(rows)
             for row, which in np.argwhere(shares > 1).tolist():
                 position.distances[row] = max(position.distances[row], shares[row, which])
                 position.objections.setdefault(row, _BEYOND[which])

@@ -15,7 +15,7 @@ from chemosolve.data.samples import Samples
 from chemosolve.errors import DataError
 from chemosolve.identity.limits import Members
 from chemosolve.linear import Affine
-from chemosolve.model.domains.classes import ClassDomain, IntensityLimits
+from chemosolve.model.domains.classes import ClassDomain, GrossLimits
 from chemosolve.model.members import Member
 from chemosolve.msr.learner import RATIOS
 from chemosolve.preprocessing.base import BaseStep
@@ -82,7 +82,7 @@ class ColumnInputs(ABC):
     def _replicate_spaces(self) -> list[Floats]:
         return [self.comparable(self.corrected)]
 
-    def _intensity_limits(self, members: Sequence[Member], sound: Floats) -> IntensityLimits | None:
+    def _gross_limits(self, members: Sequence[Member], sound: Floats) -> GrossLimits | None:
         return None
 
     def _view(self, steps: Steps, kernel: bool = False) -> TreatedView:
@@ -115,8 +115,8 @@ class ColumnInputs(ABC):
         learned = Members(views, treated, same_units, codes, known.targets.n_classes or 1, known.groups, folds).learn(
             confidence
         )
-        intensity = self._intensity_limits(members, self.corrected[~learned.wild])
-        domain = ClassDomain(learned.distances, known.names if known.targets.n_classes else (), intensity)
+        gross = self._gross_limits(members, self.corrected[~learned.wild])
+        domain = ClassDomain(learned.distances, known.names if known.targets.n_classes else (), gross)
         nearest = learned.distances.distances(learned.measures).argmin(axis=1)
         suspects = {row: f"it is like {known.names[nearest[row]]}" for row in learned.mislabelled.nonzero()[0].tolist()}
         suspects |= dict.fromkeys(learned.wild.nonzero()[0].tolist(), "it is far from all the others")

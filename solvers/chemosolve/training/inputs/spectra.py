@@ -9,7 +9,7 @@ from chemosolve.arrays import Floats
 from chemosolve.data.grid import Grid
 from chemosolve.data.stack import Stack
 from chemosolve.identity.views import identity_views
-from chemosolve.model.domains.classes import IntensityLimits
+from chemosolve.model.domains.classes import GrossLimits
 from chemosolve.model.members import Member
 from chemosolve.preprocessing.base import shortest_stretch
 from chemosolve.preprocessing.kernel import LeadingComponents
@@ -94,10 +94,10 @@ class SpectraInputs(ColumnInputs):
         several_classes = self.training_set.targets.n_classes > 1
         return identity_views(self.corrected, self.layout.gaps, self.layout.shape[0], several_classes)
 
-    def _intensity_limits(self, members: Sequence[Member], sound: Floats) -> IntensityLimits | None:
+    def _gross_limits(self, members: Sequence[Member], sound: Floats) -> GrossLimits | None:
         treatments = (member.treatment for member in members if member.scores.coef.any())
         normalised = all(isinstance(own, Pipeline) and own.normalises for own in treatments)
-        return None if normalised or self.corrections.normalises else IntensityLimits.learn(sound)
+        return GrossLimits.learn(sound, intensity_matters=not (normalised or self.corrections.normalises))
 
     def mean_spectra(self) -> Floats:
         targets = self.training_set.targets
