@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.interpolate import CubicSpline
 
 PUBLIC_DATA = Path(os.environ.get("CHEMOSERVE_PUBLIC_DATA", Path(__file__).parents[2] / "shared" / "data"))
 CLASSIFICATION_SETS = (
@@ -91,6 +92,30 @@ def chromatograms(n, p, seed, shift=2.0, n_classes=2, effect=0.6, width=3.0):
         apex = centre + rng.normal(0, shift * width, (n, 1))
         X[:, near] += np.exp(log_heights[:, [peak]] - 0.5 * ((near - apex) / width) ** 2)
     return Spectra(X, np.arange(p, dtype=float), y, np.arange(n)), centres[markers.ravel()]
+
+
+def unequal_peaks(n, seed, shift=2.0, p=2000, effect=0.6):
+    """Two classes of runs with 30 peaks of widths 2 to 8, each moving by `shift` times its own. Five peaks differ."""
+    rng = np.random.default_rng(seed)
+    centres, widths = np.linspace(80, p - 80, 30) + rng.uniform(-20, 20, 30), rng.uniform(2, 8, 30)
+    y, markers = np.arange(n) % 2, rng.permutation(30) < 5
+    log_heights = rng.normal(0, 0.7, 30) + rng.normal(0, 0.35, (n, 30)) + effect * np.outer(y, markers)
+    X = rng.normal(0, 0.02, (n, p))
+    for apexes, heights, run in zip(centres + rng.normal(0, shift * widths, (n, 30)), log_heights, X, strict=True):
+        run += np.exp(heights - 0.5 * ((np.arange(p)[:, None] - apexes) / widths) ** 2).sum(axis=1)
+    return Spectra(X, np.arange(p, dtype=float), y, np.arange(n))
+
+
+def drifted(X, stretches, delays=0.0):
+    """Runs whose peaks come later, each run's by its share of the retention time and by its number of points."""
+    points = np.arange(X.shape[-1])
+    moves = zip(X, np.broadcast_to(stretches, len(X)), np.broadcast_to(delays, len(X)), strict=True)
+    return np.array(
+        [
+            CubicSpline(points, run, axis=-1)(np.clip((points - delay) / (1 + stretch), 0, points[-1]))
+            for run, stretch, delay in moves
+        ]
+    )
 
 
 def images(n, shape, seed, shift=2.0, n_classes=2, effect=0.6, width=1.5):

@@ -8,7 +8,11 @@ from chemosolve.preprocessing.alignment import Align
 from chemosolve.preprocessing.baseline import Baseline
 from chemosolve.preprocessing.normalisation import Msc, Snv, TotalArea
 from chemosolve.preprocessing.pointwise import Log, Sqrt
+from chemosolve.preprocessing.pooling import Pool
 from chemosolve.preprocessing.savgol import Savgol
 from chemosolve.preprocessing.scaling import Scale
+from chemosolve.preprocessing.warping import Warp
 
-Step = Annotated[Snv | Msc | TotalArea | Savgol | Baseline | Log | Sqrt | Scale | Align, Field(discriminator="step")]
+Step = Annotated[
+    Snv | Msc | TotalArea | Savgol | Baseline | Log | Sqrt | Scale | Align | Warp | Pool, Field(discriminator="step")
+]

@@ -34,7 +34,7 @@ _METHOD_OF_OPTION = {
 }
 _ONE_TRACE_ONLY = {
     "msc": "it corrects the scatter of light in a single spectrum; use snv or total_area",
-    "align": "it shifts a single trace; FLLR's windows allow for shifts, or align the runs beforehand",
+    "align": "it shifts a single trace; use warp",
 }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from chemosolve.arrays import Floats
 from chemosolve.data.layout import Columns, Layout
 from chemosolve.identity.distances import ClassDistances, parts
+from chemosolve.model.domains.alignment import UNALIGNED, AlignmentLimit
 from chemosolve.model.domains.domain import Position
 from chemosolve.stored import stored
 
@@ -64,6 +65,7 @@ class ClassDomain:
     distances: ClassDistances
     classes: tuple[str, ...]  # none in a model of numbers, whose training samples count as one class
     gross: GrossLimits | None
+    alignment: AlignmentLimit | None = None
 
     @property
     def limits_intensity(self) -> bool:
@@ -85,6 +87,11 @@ class ClassDomain:
             for row, which in np.argwhere(shares > 1).tolist():
                 position.distances[row] = max(position.distances[row], shares[row, which])
                 position.objections.setdefault(row, _BEYOND[which])
+        if self.alignment is not None:
+            shares = self.alignment.shares(rows)
+            for row in (shares > 1).nonzero()[0].tolist():
+                position.distances[row] = max(position.distances[row], shares[row])
+                position.objections[row] = "; and ".join(filter(None, [position.objections.get(row), UNALIGNED]))
         return position
 
     def position(self, measures: Floats) -> Position:

@@ -86,7 +86,9 @@ class ColumnInputs(ABC):
         return None
 
     def _view(self, steps: Steps, kernel: bool = False) -> TreatedView:
-        return TreatedView([*self.correcting, *steps], self.X, self.layout.gaps, kernel)
+        if any(step.learns for step in self.correcting):
+            return TreatedView([*self.correcting, *steps], self.X, self.layout.gaps, kernel)
+        return TreatedView([*self.correcting, *steps], self.corrected, self.layout.gaps, kernel, self.corrections)
 
     @cached_property
     def linear_views(self) -> list[TreatedView]:

@@ -17,11 +17,15 @@ from chemosolve.validation.tuning import Split
 class TreatedView:
     """The steps before the first that learns from the rows are applied once; the rest in every fold."""
 
-    def __init__(self, steps: Sequence[BaseStep], X: Floats, gaps: Ints, kernel: bool = False) -> None:
+    def __init__(
+        self, steps: Sequence[BaseStep], X: Floats, gaps: Ints, kernel: bool = False, done: Pipeline | None = None
+    ) -> None:
+        """`done` holds the operations of any first steps that `X` has been through already."""
         self.steps, self.kernel, self._gaps = list(steps), kernel, gaps
         self.stack: Stack | None = None
-        fixed = list(takewhile(lambda step: not step.learns, steps))
-        self._fixed, self._X = Pipeline().learn_more(fixed, X, gaps)
+        done = done or Pipeline()
+        fixed = list(takewhile(lambda step: not step.learns, steps[len(done.operations) :]))
+        self._fixed, self._X = done.learn_more(fixed, X, gaps)
 
     def split(self, train: Ints, held_out: Ints) -> Split:
         learned, X = Pipeline().learn_more(self.steps[len(self._fixed.operations) :], self._X[train], self._gaps)
