@@ -9,7 +9,7 @@ from chemosolve.stored import decode, encode
 from chemosolve.training.inputs.drift import find_chromatograms
 from tests.synthetic import fit, origins, predict
 
-DATA = unequal_peaks(70, seed=1, shift=0.05, p=1400, effect=1.2)
+DATA = unequal_peaks(70, seed=1, shift=0.05, effect=1.5)
 LABELS = DATA.y.astype(str).tolist()
 DRIFT = np.where(DATA.y, 0.004, -0.004)
 SCATTER = np.random.default_rng(0).normal(0, 0.002, 70)
@@ -32,7 +32,7 @@ def confounded():
 
 
 def test_the_traces_and_their_axis_decide_on_warping():
-    few, points = DATA.X[:12, :400], np.arange(400.0)
+    few, points = DATA.X[:12, :600], np.arange(600.0)
     assert is_warped(DATA.X[:12])
     assert is_warped(drifted(few, 5 * SCATTER[:12]))
     assert is_warped(few, axis=points, axis_unit="min")
@@ -57,7 +57,7 @@ def test_the_card_tells_of_the_warp_and_of_drift_that_is_confounded(confounded):
 
 
 def test_a_run_that_cannot_be_aligned_is_outside_the_domain(confounded):
-    noise = np.random.default_rng(0).normal(size=1400)
+    noise = np.random.default_rng(0).normal(size=2000)
     for result in predict(confounded, np.array([np.roll(DATA.X[50], 250), DATA.X[51, ::-1], noise])):
         assert result.status == "outside_domain" and result.distance > 1
         assert "could not be aligned" in result.notes[0]

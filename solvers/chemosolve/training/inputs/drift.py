@@ -25,8 +25,8 @@ _NARROWEST = 1.5  # points; below it the peaks are the bars of a table or of a m
 _LEAST_CAPACITY = 100  # peak widths along the axis
 _MOST_BACKGROUND = 0.05  # the median height above a broad baseline, beside that of the peaks
 _LEAST_MATCH = 0.6
-_LEAST_SHARE = 0.3  # of the mismatch between runs that warping removes
-_LEAST_GAIN, _LEAST_GAIN_ON_BACKGROUND = 0.015, 0.05  # in correlation
+_LEAST_SHARE, _PLAIN_SHARE = 0.3, 0.5  # of the mismatch between runs that warping removes
+_LEAST_GAIN, _PLAIN_GAIN = 0.015, 0.05  # in correlation
 _CONFOUNDED = 0.3, 0.01  # the share of the drift's variance that the target explains, and its p-value
 _LEAST_DRIFT = 0.05  # of a peak's width
 
@@ -52,7 +52,9 @@ def find_chromatograms(X: Floats, layout: Grid | Stack) -> Chromatograms | None:
     warped = learn_warping(X, pattern)(X)
     before, after = _agreement(pattern(X)), _agreement(pattern(warped))
     resolved = _is_resolved(pattern.smoothing(totals(X, n_traces)))
-    drifts = after - before >= max(_LEAST_SHARE * (1 - before), _LEAST_GAIN if resolved else _LEAST_GAIN_ON_BACKGROUND)
+    gain, mismatch = after - before, 1 - before
+    plain = gain >= min(_PLAIN_SHARE * mismatch, _PLAIN_GAIN)  # warping also fits the noise on a background a little
+    drifts = gain >= max(_LEAST_SHARE * mismatch, _LEAST_GAIN) and (resolved or plain)
     if n_traces > 1:  # the spots of an image may happen to line up in the sum of its traces
         drifts &= 1 - _agreement(warped) <= (1 - _LEAST_SHARE) * (1 - _agreement(X))
     narrow = resolved and peaks.count >= _PEAKS_IF_STEADY and n_points >= _LEAST_CAPACITY * peaks.width
