@@ -49,6 +49,10 @@ def simulated(client):
         ):
             train(client, X[TRAIN], data.y[TRAIN], options=options)
             found[name].append(verdicts(client, later, data.y[TEST]))
+        crowded = unequal_peaks(300, seed, shift=0.1, p=1200).X
+        train(client, drifted(crowded, 0, (scatter + drift) / 0.003)[TRAIN], data.y[TRAIN])
+        later = drifted(crowded, 0, (scatter - drift) / 0.003)[TEST]
+        found["crowded peaks, a delay of one point reversed"].append(verdicts(client, later, data.y[TEST]))
     header("simulated drift", *COLUMNS)
     summarise(found)
 

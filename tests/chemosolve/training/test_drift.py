@@ -32,8 +32,9 @@ def confounded():
 
 
 def test_the_traces_and_their_axis_decide_on_warping():
-    few, points = DATA.X[:12, :600], np.arange(600.0)
+    few, points = DATA.X[:12, :600] + np.linspace(0, 8, 600), np.arange(600.0)  # like bands on a background
     assert is_warped(DATA.X[:12])
+    assert is_warped(unequal_peaks(12, seed=0, shift=0, p=1000).X)  # crowded
     assert is_warped(drifted(few, 5 * SCATTER[:12]))
     assert is_warped(few, axis=points, axis_unit="min")
     assert not is_warped(few)

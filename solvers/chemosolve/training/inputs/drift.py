@@ -20,13 +20,13 @@ from chemosolve.training.training_set import TrainingSet
 _STEADY_AXES = "wavelength", "wavenumber", MASS_UNIT
 _SURVEYED_ROWS, _MOST_DESCRIBED_ROWS = 24, 500
 _FEWEST_POINTS = 24  # in a stretch
-_PEAKS_IF_TIMED, _PEAKS_IF_DRIFTING, _PEAKS_IF_STEADY = 3, 5, 15  # the fewest
+_FEWEST_PEAKS, _FEWEST_PEAKS_IN_TIME = 5, 3
 _NARROWEST = 1.5  # points; below it the peaks are the bars of a table or of a mass spectrum
-_LEAST_CAPACITY = 100  # peak widths along the axis
-_MOST_BACKGROUND = 0.05  # the median height above a broad baseline, beside that of the peaks
-_LEAST_MATCH = 0.6
+_LEAST_MATCH = 0.6  # of warped runs, for one reference to stand for them all
 _LEAST_SHARE, _PLAIN_SHARE = 0.3, 0.5  # of the mismatch between runs that warping removes
 _LEAST_GAIN, _PLAIN_GAIN = 0.015, 0.05  # in correlation
+_SHARP = 0.65, 30  # the least share of a trace's variance in narrow peaks, and peak widths along the axis
+_SPARSE = 15, 100, 0.05  # the fewest peaks and peak widths, and the most that the median height is of theirs
 _CONFOUNDED = 0.3, 0.01  # the share of the drift's variance that the target explains, and its p-value
 _LEAST_DRIFT = 0.05  # of a peak's width
 
@@ -45,31 +45,37 @@ def find_chromatograms(X: Floats, layout: Grid | Stack) -> Chromatograms | None:
         return None
     timed = quantity == "time" or (isinstance(layout, Stack) and layout.holds_ions)
     peaks = Peaks.of(totals(X := evenly(X, _SURVEYED_ROWS), n_traces))
-    if peaks.count < (_PEAKS_IF_TIMED if timed else _PEAKS_IF_DRIFTING) or (peaks.width < _NARROWEST and not timed):
+    if peaks.count < (_FEWEST_PEAKS_IN_TIME if timed else _FEWEST_PEAKS) or (peaks.width < _NARROWEST and not timed):
         return None
 
     pattern = PeakPattern(peaks.width, n_traces, n_points, grid.gaps)
-    warped = learn_warping(X, pattern)(X)
+    warped, traces = learn_warping(X, pattern)(X), pattern.smoothing(totals(X, n_traces))
     before, after = _agreement(pattern(X)), _agreement(pattern(warped))
-    resolved = _is_resolved(pattern.smoothing(totals(X, n_traces)))
     gain, mismatch = after - before, 1 - before
-    plain = gain >= min(_PLAIN_SHARE * mismatch, _PLAIN_GAIN)  # warping also fits the noise on a background a little
-    drifts = gain >= max(_LEAST_SHARE * mismatch, _LEAST_GAIN) and (resolved or plain)
-    if n_traces > 1:  # the spots of an image may happen to line up in the sum of its traces
+    # Warping also fits noise a little, so the gain has to be plain in one way or the other.
+    drifts = gain >= max(_LEAST_SHARE * mismatch, _LEAST_GAIN, min(_PLAIN_SHARE * mismatch, _PLAIN_GAIN))
+    narrow = _is_sparse(traces, peaks.count, capacity := n_points / peaks.width)
+    if n_traces == 1:
+        narrow |= _is_sharp(traces, capacity)
+    else:  # the spots of an image may happen to line up in the sum of its traces
         drifts &= 1 - _agreement(warped) <= (1 - _LEAST_SHARE) * (1 - _agreement(X))
-    narrow = resolved and peaks.count >= _PEAKS_IF_STEADY and n_points >= _LEAST_CAPACITY * peaks.width
-    scattered = resolved and before < _LEAST_MATCH and n_traces == 1  # each peak moves by itself
-    return Chromatograms(peaks.width, after >= _LEAST_MATCH) if timed or drifts or narrow or scattered else None
+    return Chromatograms(peaks.width, after >= _LEAST_MATCH) if timed or drifts or narrow else None
 
 
 def _agreement(rows: Floats) -> float:
     return float(match(rows, rows.mean(axis=0)).mean())
 
 
-def _is_resolved(traces: Floats) -> bool:
-    """Whether most traces lie on their baseline most of the time."""
+def _is_sharp(traces: Floats, capacity: float) -> bool:
+    """Whether most traces consist of narrow peaks, however crowded."""
+    narrow = above_baseline(traces, max(4, round(2 * traces.shape[1] / capacity)))
+    return bool(capacity >= _SHARP[1] and np.mean(narrow.var(axis=1) >= _SHARP[0] * traces.var(axis=1)) > 0.5)
+
+
+def _is_sparse(traces: Floats, n_peaks: int, capacity: float) -> bool:
+    """Whether most traces return to their baseline between many peaks, however far that baseline wanders."""
     usual, high = np.quantile(above_baseline(traces, traces.shape[1] // 8), [0.5, 0.98], axis=1)
-    return bool(np.mean(usual <= _MOST_BACKGROUND * high) > 0.5)
+    return bool(n_peaks >= _SPARSE[0] and capacity >= _SPARSE[1] and np.mean(usual <= _SPARSE[2] * high) > 0.5)
 
 
 def drift_notes(warping: Warping, X: Floats, known: TrainingSet, grid: Grid) -> list[str]:
