@@ -87,15 +87,15 @@ def drift_notes(warping: Warping, X: Floats, known: TrainingSet, grid: Grid) -> 
     in_units = shifts * np.gradient(grid.points)[places]
     largest = np.sqrt(in_units**2 @ weights).max()
     notes = [
-        "Each run is warped to a stored reference, which undoes retention drift. The training runs were moved by up "
-        f"to {float(f'{largest:.2g}'):g} {(grid.unit or 'axis units') if grid.has_axis else 'points'}."
+        "Each run is warped to a stored reference, which undoes drift along the axis. The training runs were moved "
+        f"by up to {float(f'{largest:.2g}'):g} {(grid.unit or 'axis units') if grid.has_axis else 'points'}."
     ]
     share, p_value = _explained(shifts * np.sqrt(weights), known.targets.values[rows], known.groups[rows])
     noticeable = np.sqrt(shifts.var(axis=0) @ weights) >= _LEAST_DRIFT * warping.pattern.width
     if noticeable and share >= _CONFOUNDED[0] and p_value <= _CONFOUNDED[1]:
         target = "class" if known.targets.n_classes else "measured value"
         notes.append(
-            f"Retention drift is confounded with the {target}, which explains {share:.0%} of it, as when like samples "
+            f"The drift is confounded with the {target}, which explains {share:.0%} of it, as when like samples "
             "are run on the same day. Warping removes the drift, but not whatever else differed between those days, "
             "so the validation may be optimistic. Run the samples in a mixed order."
         )
