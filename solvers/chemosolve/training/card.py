@@ -41,7 +41,9 @@ def write_card(
         data=_describe_data(inputs, decision),
         validation=Validation(
             **dict(widened_for_folds(scores)),
-            scheme=f"nested: {n_folds} stratified folds of whole groups, each tuned on the other {n_folds - 1}",
+            scheme=f"{n_folds} folds of whole groups, each judged by the other {n_folds - 1}"
+            if known.targets.n_classes == 1
+            else f"nested: {n_folds} stratified folds of whole groups, each tuned on the other {n_folds - 1}",
             better_than_chance=decision.better_than_chance,
             baselines=assessed.baselines,
             scaffold=assessed.scaffold,

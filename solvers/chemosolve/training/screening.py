@@ -13,12 +13,14 @@ from chemosolve.data.samples import listing
 from chemosolve.identity.limits import Members
 from chemosolve.identity.simca import Simca
 from chemosolve.model.card import Challenge, ConfusedPair, FalseAlarms, Mixture, Strangers
+from chemosolve.model.decisions.classes import Classes
+from chemosolve.model.decisions.decision import Decision
 from chemosolve.model.domains.classes import ClassDomain
 from chemosolve.model.members import Member
 from chemosolve.model.model import Model
 from chemosolve.model.predictions import Predictions
 from chemosolve.training.inputs.columns import ColumnInputs
-from chemosolve.validation.conformal import expected_limit
+from chemosolve.validation.conformal import expected_limit, least_odds
 from chemosolve.validation.folds import splits
 
 SHARES = (0.1, 0.3, 0.5)
@@ -66,9 +68,8 @@ class Screening:
             others = np.flatnonzero(codes != code)
             learned = self.members.take(others).learn(model.decision.confidence)
             without = replace(domain, distances=learned.distances)
-            found = replace(model, domain=without, members=tuple(self.refit(others))).judge_rows(
-                self.inputs.X[codes == code]
-            )
+            reduced = replace(model, domain=without, members=tuple(self.refit(others)), decision=self._without(code))
+            found = reduced.judge_rows(self.inputs.X[codes == code])
             refused = self._refused_by_simca(np.delete(simca, code, axis=1), codes != code)[: len(codes)]
             return found.having("ok").mean(), found.having("outside_domain").mean(), refused[codes == code].mean()
 
@@ -79,6 +80,16 @@ class Screening:
             by_class=self._by_class(ok),
             outside_domain=float(outside.mean()),
             dd_simca=float(refused.mean()),
+        )
+
+    def _without(self, code: int) -> Decision:
+        """A class that is hard to tell from another makes the decision cautious, and without it that caution goes."""
+        known, decision = self.inputs.training_set, self.model.decision
+        assert isinstance(decision, Classes)
+        codes, scores = self.members.codes, np.where(np.arange(len(known.names)) == code, -np.inf, self.held_out.scores)
+        inside = ~self.held_out.having("outside_domain")
+        return replace(
+            decision, odds=least_odds(scores, codes, known.groups, inside, decision.confidence, codes != code)
         )
 
     def _challenges(self, refused: Bools) -> dict[str, Challenge]:

@@ -61,9 +61,10 @@ def test_the_card_says_what_is_caught(origin):
     assert all(mixture.ok["10%"] > 0.5 > mixture.ok["50%"] for mixture in validation.mixtures)
 
 
-def test_classes_that_are_alike_are_named():
+@pytest.mark.parametrize(("method", "options"), [("msr", QUICK), ("auto", {})])
+def test_classes_that_are_alike_are_named(method, options):
     labels = [label if label == "China" else "ab"[row % 4 // 2] for row, label in enumerate(LABELS)]
-    validation = fit(X, "msr", QUICK, labels=labels).card.validation
+    validation = fit(X, method, options, labels=labels).card.validation
     assert [pair.labels for pair in validation.confused_pairs] == [["a", "b"]]
     assert validation.strangers.by_class["a"] > 0.7 > validation.strangers.by_class["China"]
 
