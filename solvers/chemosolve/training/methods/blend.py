@@ -42,10 +42,12 @@ class Blend(Method):
         without = [rows[folds[rows] != fold] for fold in range(folds.max() + 1)]
         *by_fold, weights = (_weights(scores[own], targets[own]) for own in (*without, rows))
 
-        def refit(rows: Ints) -> list[Member]:
-            return list(
-                chain(*(_weighted(part.refit(rows), weight) for part, weight in zip(parts, weights, strict=True)))
-            )
+        def refit(kept: Ints) -> list[Member]:
+            """Classes that are hard to tell apart hold the weights down, so they are set for the classes kept."""
+            known = np.intersect1d(kept, rows)
+            present, codes = np.unique(targets.values[known].argmax(axis=1), return_inverse=True)
+            own = _weights(scores[known][:, present], Targets.of_classes(codes, len(present)))
+            return list(chain(*(_weighted(part.refit(kept), weight) for part, weight in zip(parts, own, strict=True))))
 
         return Validated(
             np.matvec(scores, np.array(by_fold)[folds]), parts[0].baselines, partial(_fit, parts, weights), refit
