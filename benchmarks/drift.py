@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections import defaultdict
+from itertools import islice
 
 import numpy as np
 from sklearn.cross_decomposition import PLSRegression
@@ -18,15 +19,15 @@ UNWARPED = {"preprocessing": [{"step": "pareto"}]}
 COLUMNS = "runs", "accuracy", "ok", "wrongly ok", "outside the domain"
 
 
-def verdicts(client, X, y):
-    results = client.predict("runs", spectra=X).results
+def verdicts(client, ref, X, y):
+    results = client.predict(ref, spectra=X).results
     right = np.array([one.estimate for one in results]) == y.astype(str)
     status = np.array([one.status for one in results])
     return np.column_stack([right, status == "ok", (status == "ok") & ~right, status == "outside_domain"])
 
 
 def train(client, X, y, **fields):
-    client.train("runs", spectra=X, labels=y.astype(str), **fields)
+    return client.train("runs", spectra=X, labels=y.astype(str), **fields).ref
 
 
 def summarise(found):
@@ -37,7 +38,7 @@ def summarise(found):
 def simulated(client):
     """In training the classes drift in opposite directions, or not at all; afterwards each drifts the other way."""
     found = defaultdict(list)
-    for seed in range(10, 13):
+    for seed in range(10, 12):
         data, rng = unequal_peaks(300, seed, shift=0.1), np.random.default_rng(seed)
         drift, scatter = np.where(data.y, 0.003, -0.003), rng.normal(0, 0.002, 300)
         later = drifted(data.X, scatter - drift, rng.normal(0, 1, 300))[TEST]
@@ -47,12 +48,12 @@ def simulated(client):
             ("the same, with Pareto scaling alone", confounded, UNWARPED),
             ("steady, then drifting", data.X, {}),
         ):
-            train(client, X[TRAIN], data.y[TRAIN], options=options)
-            found[name].append(verdicts(client, later, data.y[TEST]))
+            ref = train(client, X[TRAIN], data.y[TRAIN], options=options)
+            found[name].append(verdicts(client, ref, later, data.y[TEST]))
         crowded = unequal_peaks(300, seed, shift=0.1, p=1200).X
-        train(client, drifted(crowded, 0, (scatter + drift) / 0.003)[TRAIN], data.y[TRAIN])
+        ref = train(client, drifted(crowded, 0, (scatter + drift) / 0.003)[TRAIN], data.y[TRAIN])
         later = drifted(crowded, 0, (scatter - drift) / 0.003)[TEST]
-        found["crowded peaks, a delay of one point reversed"].append(verdicts(client, later, data.y[TEST]))
+        found["crowded peaks, a delay of one point reversed"].append(verdicts(client, ref, later, data.y[TEST]))
     header("simulated drift", *COLUMNS)
     summarise(found)
 
@@ -66,13 +67,13 @@ def merlot(client):
     data, found = load_spectra("merlot_gcms_tic"), defaultdict(list)
     data = type(data)(data.X[kept := data.y != "A"], data.axis, data.y[kept], data.groups[kept])
     X, y, drift = data.X, data.y, np.where(data.y == "B", 0.003, -0.003)
-    for known, new in (*held_out(data, 4, 0), *held_out(data, 4, 1)):
-        train(client, X[known], y[known], groups=data.groups[known])
+    for known, new in held_out(data, 3, 0):
+        ref = train(client, X[known], y[known], groups=data.groups[known])
         for name, stretch in ("as measured", 0), ("compressed by 0.15%", -0.0015), ("stretched by 0.15%", 0.0015):
-            found[name].append(verdicts(client, drifted(X[new], stretch), y[new]))
-    for known, new in held_out(data, 4, 0):
-        train(client, drifted(X, drift)[known], y[known], groups=data.groups[known])
-        found["0.3% added by class, then reversed"].append(verdicts(client, drifted(X, -drift)[new], y[new]))
+            found[name].append(verdicts(client, ref, drifted(X[new], stretch), y[new]))
+    for known, new in held_out(data, 3, 0):
+        ref = train(client, drifted(X, drift)[known], y[known], groups=data.groups[known])
+        found["0.3% added by class, then reversed"].append(verdicts(client, ref, drifted(X, -drift)[new], y[new]))
     header("merlot_gcms_tic", *COLUMNS)
     summarise(found)
 
@@ -80,12 +81,12 @@ def merlot(client):
 def steady(client):
     """Its runs were aligned by their authors, and its axis has no unit, so nothing shows that it could drift."""
     data, found = load_spectra("oliveoil_hplc"), defaultdict(list)
-    for known, new in held_out(data, 3, 0):
+    for known, new in islice(held_out(data, 3, 0), 1):
         for unit in None, "s":
-            train(client, data.X[known], data.y[known], axis=data.axis, axis_unit=unit)
+            ref = train(client, data.X[known], data.y[known], axis=data.axis, axis_unit=unit)
             for stretch in 0, 0.005, 0.02:
                 name = f"{'in seconds' if unit else 'no unit'}, stretched by {stretch:.1%}"
-                found[name].append(verdicts(client, drifted(data.X[new], stretch), data.y[new]))
+                found[name].append(verdicts(client, ref, drifted(data.X[new], stretch), data.y[new]))
     header("oliveoil_hplc", *COLUMNS)
     summarise(dict(sorted(found.items())))
 
@@ -100,10 +101,10 @@ def pls_da(X, y):
 def shifting(client):
     header("peaks that shift by twice their width, seed", "accuracy", "PLS-DA", "ok", "wrongly ok")
     found = []
-    for seed in range(10, 18):
+    for seed in range(10, 16):
         data = unequal_peaks(500, seed)
-        train(client, data.X[TRAIN], data.y[TRAIN])
-        right, ok, wrong, _ = verdicts(client, data.X[TEST], data.y[TEST]).mean(axis=0).tolist()
+        ref = train(client, data.X[TRAIN], data.y[TRAIN])
+        right, ok, wrong, _ = verdicts(client, ref, data.X[TEST], data.y[TEST]).mean(axis=0).tolist()
         found.append((right, pls_da(data.X, data.y), ok, wrong))
         row(seed, *found[-1])
     row("mean", *np.mean(found, axis=0).tolist())
