@@ -1,7 +1,7 @@
 """Coverage-guided fuzzing of the parsers that we wrote. It needs `pip install atheris`.
 
-Run: python -m benchmarks.fuzz [--seconds 600] [parser ...]. The seconds are processor time, for each parser. It fails
-on any exception that is not a refusal, on a slow input and on growing memory, and says where it kept the input.
+Run: python -m benchmarks.fuzz [--seconds 600] [parser ...]. The seconds are for each parser. It fails on any exception
+that is not a refusal, on a slow input and on growing memory, and says where it kept the input.
 """
 
 import argparse
@@ -245,7 +245,7 @@ def fuzz(name, seconds, folder):
         return held
 
     megabytes()  # so that its start is not timed as an input
-    start, runs, settled = time.process_time(), 0, 0.0
+    end, start, runs, settled = time.monotonic() + seconds, time.process_time(), 0, 0.0
 
     def run(content):
         nonlocal runs, settled
@@ -254,13 +254,14 @@ def fuzz(name, seconds, folder):
         runs, now = runs + 1, time.process_time()
         assert now - before < SLOW_SECONDS, f"took {now - before:.1f} s"
         uninstrumented.send(content)
-        if runs % WARM_UP_RUNS == 0 or now - start > seconds:
+        if (over := time.monotonic() > end) or runs % WARM_UP_RUNS == 0:
             held = megabytes()
             settled = settled or held
             assert held - settled < MOST_GROWTH_MEGABYTES, f"grew by {held - settled:.0f} MB"
-            if now - start > seconds:
-                print(f"{name}: {runs:,} inputs in {now - start:.0f} s; grew by {held - settled:.0f} MB", flush=True)
-                os._exit(0)  # libFuzzer can only stop by the clock on the wall
+            if over:
+                print(f"{name}: {runs:,} inputs in {now - start:.0f} s of CPU; grew by {held - settled:.0f} MB")
+                sys.stdout.flush()
+                os._exit(0)  # libFuzzer's own way to stop would skip this report
 
     longest = max(4096, 2 * max(map(len, seeds)))
     flags = f"-max_len={longest}", f"-rss_limit_mb={FUZZER_MEGABYTES}", "-timeout=120", f"-artifact_prefix={folder}/"
