@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 from chemosolve.errors import DataError
 
@@ -50,10 +51,32 @@ class UnusableVersionError(ServiceError):
     """A stored version is damaged, or no longer answers as it did."""
 
 
+@dataclass(frozen=True)
+class Question:
+    """What the caller has to say for a file to be read."""
+
+    option: str  # of the ReadingOptions
+    values: tuple[str, ...]  # any of which may be right; none, if the value has to be typed
+    file: str | None = None
+
+
+class AmbiguousError(DataError):
+    """The file can be read in several ways, and nothing in it settles which."""
+
+    def __init__(self, message: str, question: Question) -> None:
+        super().__init__(message, question)  # both, so that it can be pickled
+        self.question = question
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 @contextmanager
 def about(file: str) -> Iterator[None]:
     """A refusal from within begins with the file's name."""
     try:
         yield
+    except AmbiguousError as error:
+        raise AmbiguousError(f"{file}: {error}", replace(error.question, file=file)) from None
     except (DataError, TooLargeError) as error:
         raise type(error)(f"{file}: {error}") from None

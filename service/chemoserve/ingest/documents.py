@@ -58,6 +58,8 @@ class Trace:
     unit: str | None = None
     peaks: bool = False  # a list of peaks, between which there is nothing to interpolate
     time: float | None = None  # of a scan, in seconds
+    name: str | None = None  # of its block, channel or polarity, as `signal` gives it
+    intensity_unit: str | None = None  # as the file states it
 
     def __post_init__(self) -> None:
         if len(self.x) != len(self.y):
