@@ -29,6 +29,18 @@ class ReadingOptions(Record):
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     """Of a workbook that has several with content."""
+    labels_sheet: str | None = None
+    """The sheet of a workbook that has the labels."""
+    encoding: str | None = None
+    """Of text files, such as cp949."""
+    signal: str | None = None
+    """The column, block, channel or polarity to read, by its name or by its number from 1."""
+    axis_column: str | None = None
+    """The column that holds the axis, by its name or by its number from 1."""
+    trace_kind: Literal["curve", "peaks"] | None = None
+    """Whether a trace is a curve or a list of peaks."""
+    sample_id: str | None = None
+    """For a single uploaded trace, in place of its file's name."""
     id_column: str | None = None
     label_column: str | None = None
     group_column: str | None = None
