@@ -52,6 +52,7 @@ def work_for_parent(_: Connection, settings: Settings, worker_id: str) -> None:
 class Worker:
     def __init__(self, worker_id: str, settings: Settings, store: Store, runner: Runner) -> None:
         self._id, self._settings, self._store, self._runner = worker_id, settings, store, runner
+        self._queues = [TRAINING, WEBHOOKS] if settings.webhook_urls else [TRAINING]
         self._running: set[str | None] = set()
         self._claimed_but_idle: set[str] = set()
 
@@ -72,7 +73,7 @@ class Worker:
         # The runner counts a job's starts itself, and a rerun of an ended job does nothing.
         self._register(TRAINING, lambda job_id: self._runner.run(job_id))
         self._register(WEBHOOKS, partial(webhooks.deliver, self._settings, self._store.jobs))
-        DBOS.listen_queues([TRAINING, WEBHOOKS] if self._settings.webhook_urls else [TRAINING])
+        DBOS.listen_queues(self._queues)
         DBOS.launch()
         DBOS.register_queue(TRAINING, worker_concurrency=1, polling_interval_sec=_POLL_SECONDS)
         DBOS.register_queue(WEBHOOKS, worker_concurrency=_WEBHOOKS_AT_ONCE, polling_interval_sec=_WEBHOOK_POLL_SECONDS)
@@ -101,7 +102,7 @@ class Worker:
             self._take_over(claims)
             self._requeue_dropped(claims)
             self._fail_abandoned()
-            for queue in TRAINING, WEBHOOKS:
+            for queue in self._queues:
                 DBOS.wake_queue(queue)  # after trouble with the database, it polls ever more slowly
         except StorageError:
             pass  # already logged

@@ -224,3 +224,8 @@ def test_a_job_whose_workflow_raised_does_not_stay_open(lab, monkeypatch):
     lab.faults.arm(("before", "running"), RuntimeError)
     monkeypatch.setattr(lab.runner, "run", lab.faults.around(lambda _: "running", lab.runner.run))
     assert [job.status for job in lab.run_jobs()] == ["failed", "succeeded", "succeeded"]
+
+
+def test_a_worker_without_faults_or_webhooks_warns_of_nothing(lab, caplog):
+    lab.worker.beat()
+    assert caplog.messages == []
