@@ -4,11 +4,14 @@ import functools
 import json
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from chemoserve.cli.spelling import with_flags
+
+if TYPE_CHECKING:
+    from chemoserve.client import Client, Job
 
 Command = Callable[..., None]
 
@@ -86,3 +89,11 @@ def show_entries(entries: list[dict[str, Any]], columns: list[str], as_json: boo
     print_json(entries) if as_json else display.show(
         columns, ([entry.get(name) for name in columns] for entry in entries)
     )
+
+
+def show_trained(client: "Client", job: "Job", as_json: bool) -> None:
+    from chemoserve.cli import display
+
+    (print_json if as_json else display.show_card)(client.card(job.ref))
+    if not as_json and job.production_version != job.version:
+        click.echo(f"This version is not in production. To put it there: chemoserve models promote {job.ref}")

@@ -25,7 +25,7 @@ _COLOURS = {
 }
 _CONFORMS = {True: "yes", False: "no", None: "undecided"}
 _PIPED_WIDTH = 400
-_MOST_SHOWN, _MOST_MIXTURES, _MOST_MEMBERS = 8, 4, 4
+_MOST_SHOWN, _MOST_MIXTURES, _MOST_MEMBERS, _MOST_REASONS = 8, 4, 4, 3
 
 
 def plain(value: Any, digits: int = 4) -> str:
@@ -72,9 +72,14 @@ class Shown(str):
     """Text that `plain` has made already."""
 
 
+def conformity(claim: str | None, conforms: bool | None) -> str | None:
+    return claim and _CONFORMS[conforms]
+
+
 def show_results(results: Sequence[Result], first_title: str = "id") -> None:
     def row(result: Result) -> list[Any]:
-        probability = max(result.probabilities.values()) if result.probabilities else None
+        inside = result.status != "outside_domain"  # beyond it, a probability of 1 or a narrow interval means nothing
+        probability = max(result.probabilities.values()) if result.probabilities and inside else None
         coordinates = ", ".join(map(plain, result.coordinates or ()))
         estimate, interval = (
             Shown(plain(part, _digits(result.interval))) for part in (result.estimate, result.interval)
@@ -87,16 +92,36 @@ def show_results(results: Sequence[Result], first_title: str = "id") -> None:
             reported,
             guess,
             probability,
-            interval,
+            interval if inside else None,
             plain(result.distance, 3),
             result.claim,
-            result.claim and _CONFORMS[result.conforms],
+            conformity(result.claim, result.conforms),
             coordinates,
             with_flags(result.error or "; ".join(result.notes)),
         ]
 
     verdict = "status", "result", "not reportable", "probability", "interval", "distance", "claim", "conforms"
     show([first_title, *verdict, "coordinates", "notes"], map(row, results))
+
+
+def show_reasons(results: Sequence[Result]) -> None:
+    windows = [
+        [one.id, one.estimate, f"{own['start']:g} to {own['end']:g}", own["traces"], own["contribution"]]
+        for one in results
+        if one.status != "outside_domain"  # its note says where it differs
+        for own in (one.windows or ())[:_MOST_REASONS]
+    ]
+    neighbours = [
+        [one.id, own["id"], own["smiles"], own["similarity"], own["measured"]]
+        for one in results
+        for own in (one.neighbours or ())[:_MOST_REASONS]
+    ]
+    if windows:
+        show(["id", "class", "window", "traces", "log odds for it"], windows)
+    elif neighbours:
+        show(["id", "neighbour", "structure", "similarity", "measured"], neighbours)
+    else:
+        print("Note: No windows or neighbours explain these results.")
 
 
 def show_jobs(jobs: Iterable[Job]) -> None:
@@ -119,6 +144,8 @@ def show_figures(name: str, figures: dict[str, Any]) -> None:
     if matrix := figures.get("confusion_matrix"):
         show(["true \\ estimated", *matrix], ([label, *counts.values()] for label, counts in matrix.items()))
     print("Rows: " + ", ".join(f"{count} {status}" for status, count in figures["statuses"].items() if count))
+    if wrong := [f"{share:.1%} of {label}" for label, share in (figures.get("wrongly_ok") or {}).items() if share]:
+        print(plain(f"Reported as ok under a wrong label: {', '.join(wrong)}"))
 
 
 def _show_what_is_caught(validation: dict[str, Any]) -> None:
@@ -165,6 +192,8 @@ def show_card(card: dict[str, Any]) -> None:
         show_figures(card["method"], card["validation"])
         print()
     _show_what_is_caught(card["validation"])
+    if identity and not card["validation"].get("challenges"):
+        print("Nothing here shows which other materials are refused. To measure that, train with --challenge.\n")
     if len(members) > 1:
         show(
             ["heaviest members", "treatment", "weight"],

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from chemoserve.cli.common import print_json, with_client
+from chemoserve.cli.common import print_json, show_trained, with_client
 
 if TYPE_CHECKING:
     from chemoserve.client import Client
@@ -80,7 +80,7 @@ def archive(client: "Client", ref: str, undo: bool, as_json: bool) -> None:
 @with_client
 def refit(client: "Client", ref: str, as_json: bool) -> None:
     """Train a new version on a version's stored input, with its options."""
-    _show_card(client.card(client.refit(ref).ref), as_json)
+    show_trained(client, client.refit(ref), as_json)
 
 
 @models.command()

@@ -24,7 +24,7 @@ NOT_ALL_OK = 3
 @click.option(
     "--evaluate", "action", flag_value="evaluate", help="Also score the results against known labels or values."
 )
-@click.option("--explain", is_flag=True, help="With --json: add the windows or the neighbours behind each result.")
+@click.option("--explain", is_flag=True, help="Add the windows or the neighbours behind each result.")
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Write the results as CSV."
 )
@@ -40,6 +40,8 @@ def predict(
     chemoserve predict logp compounds.smi -o results.csv
     """
     action = action or "predict"
+    if data["claim"] is not None and not data["claim"].strip():  # a script's unset variable must not release a lot
+        raise click.UsageError("--claim is empty; name a class, or leave the option out")
     if output is not None:
         if action == "evaluate":
             raise click.UsageError("a CSV has no place for the figures of --evaluate; use --json for a file of them")
@@ -57,18 +59,20 @@ def predict(
         prediction = getattr(client, action)(ref, explain=explain, **data)
         results = *prediction.results, *(prediction.samples or ())
         statuses, failed = Counter(one.status for one in results), sum(one.conforms is False for one in results)
-        (print_json if as_json else _show_prediction)(prediction)
+        print_json(prediction) if as_json else _show_prediction(prediction, explain)
     if failed or set(statuses) != {"ok"}:
         raise click.exceptions.Exit(NOT_ALL_OK)
 
 
-def _show_prediction(prediction: Any) -> None:
+def _show_prediction(prediction: Any, explain: bool) -> None:
     from chemoserve.cli import display
 
     click.echo(f"{prediction.model}@{prediction.version}, at a confidence of {prediction.confidence:.3g}\n")
     display.show_results(prediction.results)
     if prediction.samples:
         display.show_results(prediction.samples, "sample")
+    if explain:
+        display.show_reasons(prediction.results)
     if prediction.validation:
         display.show_figures(prediction.model, prediction.validation)
     display.show_notes(prediction.notes)

@@ -5,10 +5,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from chemoserve.cli.common import show_entries, with_client
+from chemoserve.cli.common import print_json, show_entries, with_client
 
 if TYPE_CHECKING:
     from chemoserve.client import Client
+
+_COLUMNS = [
+    *("time", "sample_id", "key", "model", "version"),
+    *("status", "label", "value", "claim", "conforms", "error", "request_id"),
+]
 
 
 @click.command()
@@ -18,20 +23,15 @@ if TYPE_CHECKING:
 @with_client
 def trace(client: "Client", sample_id: str | None, model: str | None, limit: int, as_json: bool) -> None:
     """Show what was answered for a sample or by a model, newest first."""
+    from chemoserve.cli import display
+
     if sample_id is None and model is None:
         raise click.UsageError("give a SAMPLE_ID, --model, or both")
     found = list(islice(client.predictions(sample_id, model=model), limit))
-    columns = [
-        "time",
-        "sample_id",
-        "key",
-        "model",
-        "version",
-        "status",
-        "label",
-        "value",
-        "claim",
-        "conforms",
-        "request_id",
-    ]
-    show_entries(found if as_json else [entry["result"] | entry for entry in found], columns, as_json)
+    if as_json:
+        return print_json(found)
+    if not found:
+        return click.echo("The log holds no such answer that this key may see.", err=True)
+    rows = (entry["result"] | entry for entry in found)
+    worded = [row | {"conforms": display.conformity(row.get("claim"), row.get("conforms"))} for row in rows]
+    return show_entries(worded, _COLUMNS, as_json)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from chemoserve.cli.common import print_json, with_client, with_files
+from chemoserve.cli.common import print_json, show_trained, with_client, with_files
 from chemoserve.cli.spelling import TRAINING_OPTIONS, TrainingOption
 
 if TYPE_CHECKING:
@@ -53,8 +53,6 @@ def train(
     chemoserve train oregano herbs.csv --challenge olive --challenge myrtle
     chemoserve train logp measured.sdf
     """
-    from chemoserve.cli import display
-
     chosen = dict(options) | ({"skip_bad_samples": True} if skip_bad_samples else {})
     chosen |= {"challenges": challenges} if challenges else {}
     job = client.train(model, options=chosen, wait=False, **given)
@@ -64,9 +62,4 @@ def train(
         job = client.wait(job.id)
     except KeyboardInterrupt:
         raise click.ClickException(f"the job goes on; to stop it: chemoserve jobs cancel {job.id}") from None
-    if as_json:
-        return print_json(client.card(job.ref))
-    display.show_card(client.card(job.ref))
-    if job.production_version != job.version:
-        click.echo(f"This version is not in production. To put it there: chemoserve models promote {job.ref}")
-    return None
+    return show_trained(client, job, as_json)

@@ -117,7 +117,9 @@ def as_json(data: Data) -> dict[str, Any]:
         if tuple(stated := fields.get("shape", images.shape[1:])) != images.shape[1:]:
             raise ChemoserveError(f"shape: is {list(stated)}, but each sample has {list(images.shape[1:])}")
         fields |= {"shape": images.shape[1:], "spectra": images.reshape(len(images), -1)}
-    if "claim" in fields and "claims" not in fields:
+    if "claim" in fields and "claims" in fields:
+        raise ChemoserveError("give `claim` for all the rows or `claims` for each, not both")
+    if "claim" in fields:
         rows = fields.get("spectra", fields.get("descriptors", fields.get("smiles", ())))
         fields["claims"] = [fields.pop("claim")] * len(rows)
     if isinstance(fields.get("claims"), str):

@@ -50,6 +50,7 @@ function reason({ result, plots: drawn }) {
     : "The sample is inside the domain.";
   return [
     el("p", badge(result.status), " ", result.status === "ok" ? sound : result.error ?? result.notes.at(-1)),
+    result.conforms === false && el("p.warning", `It is sold as ${result.claim}, and does not conform.`),
     plots(drawn),
     result.status !== "outside_domain" && result.windows?.length > 0 && drivers(result),
   ];

@@ -9,7 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from chemoserve.cli import main
-from chemoserve.client import payloads
+from chemoserve.client import ChemoserveError, payloads
+from tests.harness.service import wait_until
 from tests.synthetic import AXIS, herbs, origins
 
 X, LABELS = origins(60)
@@ -143,3 +144,20 @@ def test_the_command_line_trains_on_one_class_and_fails_a_wrong_claim(command, o
     wrong = command("predict", "origin", lot, "--claim", "Korea")
     assert wrong.exit_code == 3 and re.search(r"lot.txt +ok +China .* Korea +no", wrong.output)
     assert command("predict", "origin", lot, "--claim", "Korea", "-o", tmp_path / "out.csv").exit_code == 3
+    assert command("predict", "origin", lot, "--claim", " ").exit_code == 2
+    assert wait_until(lambda: re.search(r"ok +China +Korea +no ", command("trace", "lot.txt").output))
+    assert "no such answer" in command("trace", "lot.text").output
+    assert "not in production" in command("models", "refit", "genuine").output
+
+
+def test_the_command_line_gives_reasons_and_no_probability_outside_the_domain(command, origin, tmp_path):
+    (lot := tmp_path / "good.txt").write_bytes(trace(CHINA))
+    (other := tmp_path / "other.txt").write_bytes(trace(CHINA[::-1]))
+    assert re.search(r"good.txt +China +\d+ to \d+ +-?\d", command("predict", "origin", lot, "--explain").output)
+    refused = command("predict", "origin", other).output
+    assert "outside_domain" in refused and "probability" not in refused
+
+
+def test_a_claim_for_all_and_claims_for_each_are_not_taken_together(client):
+    with pytest.raises(ChemoserveError, match="not both"):
+        client.predict("origin", spectra=[CHINA], claim="Korea", claims=["China"])

@@ -112,6 +112,8 @@ def test_an_identity_model_shows_what_it_catches_and_which_lots_conform(page, se
         expect(page.get_by_role("row", name=lot).locator(".badge").last).to_have_text(answer)
     expect(page.get_by_role("columnheader", name="Probability")).to_have_count(0)
     see_plot(page, "Acceptance plot")
+    page.get_by_role("button", name="Why: foreign").click()
+    expect(page.get_by_text("It is sold as China, and does not conform.")).to_be_visible()
 
 
 def test_a_job_is_watched_and_cancelled(page, server):
