@@ -23,7 +23,7 @@ def test_a_long_line_reads_as_its_cells_do_one_by_one(marks, values, odd):
     cells = [odd.get(index, cell) for index, cell in enumerate(usual)]
     csv.writer(text := io.StringIO(), delimiter=separator).writerows([usual, usual, usual, cells])
     numbers = from_text(text.getvalue(), ReadingOptions(decimal=decimal)).rows[-1].numbers
-    np.testing.assert_array_equal(numbers, to_numbers(cells, decimal))
+    np.testing.assert_array_equal(numbers, to_numbers(cells, decimal, stated=True))
 
 
 def test_an_id_that_ends_in_a_number_stays_whole_before_a_tab():

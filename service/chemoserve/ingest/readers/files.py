@@ -58,7 +58,7 @@ def read_format(suffix: str, content: bytes, options: ReadingOptions, limit: int
     if re.search(rb"<(indexed)?mzML", content[:2000]):
         return mzml.read(content, limit)
 
-    decoded = text.decode(content)
+    decoded = text.decode(content, options.encoding)
     if _JCAMP.match(decoded[:2000]):
         return jcamp.read(decoded)
     if suffix in (".sdf", ".sd", ".mol"):

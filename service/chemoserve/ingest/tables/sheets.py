@@ -16,6 +16,7 @@ import numpy as np
 import simdjson
 
 from chemoserve import budget
+from chemoserve.errors import AmbiguousError, Question
 from chemoserve.ingest.documents import ReadingOptions
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
@@ -25,6 +26,13 @@ SAMPLED_LINES, SAMPLED_CHARACTERS = 40, 2000
 _LEADING_CHARACTERS = 200  # of a line, in which its id and label are expected
 _NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d+)?|\.\d+)([Ee][+-]?\d+)?\s*")
 _COULD_BE_THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*")
+# With thousands marks, by the decimal mark.
+_GROUPED = {
+    decimal: re.compile(
+        rf"\s*+[+-]?[1-9]\d{{0,2}}(?:[{mark}'\u2019\u00a0\u202f]\d{{3}}){{1,6}}(?:[{decimal}]\d++)?\s*+"
+    )
+    for decimal, mark in (".,", ",.")
+}
 _COMMA_TO_POINT = str.maketrans(",.", ".?")
 _COMMENT = re.compile(r'\s*(#|;|//)\s+\S[^,;\t]*$|"?sep=', re.IGNORECASE)
 
@@ -52,17 +60,32 @@ class Sheet:
     decimal: str = "."
 
 
-def to_numbers(cells: Sequence[Any], decimal: str = ".") -> Floats:
+def to_numbers(cells: Sequence[Any], decimal: str = ".", *, stated: bool = False) -> Floats:
+    """1,845.5 is a number. 1,845 is one only if the user `stated` the decimal mark, as it may be a slip for 1.845."""
+    typed = cells
     if decimal == ",":
         cells = "\0".join(cells).translate(_COMMA_TO_POINT).split("\0") if cells else []
     numbers: Floats = fastnumbers.try_array(cells, on_fail=np.nan, on_type_error=np.nan, inf=np.nan)
     for index in np.flatnonzero(np.isnan(numbers)).tolist():
-        if not cells[index].isascii():  # a typographic minus, or full-width digits
+        if _GROUPED[decimal].fullmatch(cell := typed[index]) and (stated or not could_be_thousands(cell)):
+            numbers[index] = float(re.sub(rf"[^\d{decimal}-]", "", cell).replace(",", "."))
+        elif not cell.isascii():  # a typographic minus, or full-width digits
             plain = unicodedata.normalize("NFKC", cells[index]).replace("\u2212", "-")
             numbers[index] = (
                 fastnumbers.try_float(plain, on_fail=np.nan, inf=np.nan) if _is_respelling(cells[index]) else np.nan
             )
     return numbers
+
+
+def could_be_thousands(cell: str) -> bool:
+    return bool(_COULD_BE_THOUSANDS.fullmatch(cell))
+
+
+def ask_decimal(cell: str) -> AmbiguousError:
+    return AmbiguousError(
+        f"the mark in {cell.strip()} may be a decimal mark or separate thousands; say which mark is the `decimal` one",
+        Question("decimal", (".", ",")),
+    )
 
 
 def _is_respelling(cell: str) -> bool:
@@ -80,7 +103,7 @@ def from_text(text: str, options: ReadingOptions) -> Sheet:
         budget.check(budget.VALUES, sum(map(text.count, separator or " \t")))
     decimal = options.decimal or decimal_mark(sampled, commas_usual=separator == ";")
     rows, lines = [], enumerate(_spans(text, ending), start=1)
-    read_line = _line_reader(separator, decimal)
+    read_line = _line_reader(separator, decimal, options.decimal is not None)
     for number, (start, end) in lines:
         if separator and text.count('"', start, end) % 2:
             end = _end_of_quotes(text, number, start, end, separator, lines)
@@ -93,7 +116,7 @@ def from_text(text: str, options: ReadingOptions) -> Sheet:
     return Sheet(_without_empty_start(rows), decimal)
 
 
-def _line_reader(separator: str | None, decimal: str) -> Callable[[str], Floats]:
+def _line_reader(separator: str | None, decimal: str, stated: bool) -> Callable[[str], Floats]:
     """A long line mostly ends in nothing but numbers, which simdjson reads without making a string of each.
 
     With fastnumbers alone, or with Polars, a table of spectra takes over half as long again.
@@ -106,8 +129,8 @@ def _line_reader(separator: str | None, decimal: str) -> Callable[[str], Floats]
             with suppress(ValueError, TypeError, RuntimeError):
                 rest = line[cut + 1 :].rstrip(f"\r{separator}").encode().translate(as_json)
                 if len(plain := np.frombuffer(parser.parse(b"[%b]" % rest).as_buffer(of_type="d"))):
-                    return np.concatenate([to_numbers(_split(line[:cut], separator), decimal), plain])
-        return to_numbers(without_empty_end(_split(line, separator)), decimal)
+                    return np.concatenate([to_numbers(_split(line[:cut], separator), decimal, stated=stated), plain])
+        return to_numbers(without_empty_end(_split(line, separator)), decimal, stated=stated)
 
     return read
 
@@ -185,11 +208,17 @@ def _separator(text: str, ending: str) -> tuple[str | None, list[str]]:
         ]
         if 2 * len(rows) <= len(lines) and not any(_NUMBER.fullmatch(cells[0]) for cells in rows):
             return 0, 0
-        digits = sum(len(cell.strip()) for cells in rows for cell in cells if _NUMBER.fullmatch(cell))
+        digits = sum(len(cell.strip()) for cells in rows for cell in cells if _is_number(cell))
         return digits, max(Counter(map(len, rows)).values(), default=0)
 
     best = max(_SEPARATORS, key=merit)
     return best, [cell for line in lines for cell in _split(line.replace("\r", " "), best)]
+
+
+def _is_number(cell: str) -> bool:
+    """With either decimal mark."""
+    has_both = "," in cell and "." in cell
+    return any(pattern.fullmatch(cell) for pattern in (_GROUPED.values() if has_both else [_NUMBER]))
 
 
 def _is_spaced_numbers(line: str, cells: list[str]) -> bool:
@@ -198,13 +227,13 @@ def _is_spaced_numbers(line: str, cells: list[str]) -> bool:
 
 
 def decimal_mark(cells: Sequence[str], commas_usual: bool = False) -> str:
-    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
-    commas, points = ([cell for cell in numbers if mark in cell] for mark in ",.")
+    numbers = [cell for cell in cells if _is_number(cell)]
+    commas, points = (
+        [cell for cell in numbers if cell.rfind(mark) > cell.rfind(other)] for mark, other in (",.", ".,")
+    )
     mark, marked = (",", commas) if len(commas) > len(points) else (".", points)
     if not marked or (mark == "." and not commas_usual):
         return "."
-    if all(map(_COULD_BE_THOUSANDS.fullmatch, marked)):
-        raise DataError(
-            f"the mark in {marked[0].strip()} may be a decimal mark or separate thousands; say which in `decimal`"
-        )
+    if all(map(could_be_thousands, marked)):
+        raise ask_decimal(marked[0])
     return mark
