@@ -84,14 +84,15 @@ class Members:
         # Bad rows that are alike teach the folds to expect each other, so they are first judged without them all.
         extreme = np.any([space.extreme(Z, self.codes) for space, Z in zip(spaces, self.treated, strict=True)], axis=0)
         misplaced = (terms[..., 1].sum(axis=0).argmin(axis=1) != self.codes) & self._measurable(terms)
-        sound = ~next(filter(self._can_spare, [extreme | misplaced, extreme]), everything < 0)
+        doubtful = self._spared(extreme | misplaced)
+        sound = ~(doubtful if doubtful.any() else self._spared(extreme))
         found = self._standardise(terms if sound.all() else self._held_out(sound), sound)
         own, least = found.deviations[everything, self.codes], found.deviations.min(axis=1)
         wild = (least > _WILD) & (found.measures[..., 0].min(axis=1) > np.log(_WILD_RATIO))
         mislabelled = (own > _ODD) & (least < _ODD / 2) & self._measurable(terms)
-        if not self._can_spare(wild | mislabelled):
-            wild[:] = mislabelled[:] = False
-        if not np.array_equal(sound, sound := ~(wild | mislabelled)):
+        spared = self._spared(wild | mislabelled)
+        wild, mislabelled = wild & spared, mislabelled & spared
+        if not np.array_equal(sound, sound := ~spared):
             found = self._standardise(terms if sound.all() else self._held_out(sound), sound)
 
         counted = ~wild & (self._measurable(terms) | ~self._measurable(terms).any())
@@ -108,12 +109,11 @@ class Members:
         distances = ClassDistances(tuple(self.views), spaces, found.weights, found.usual, limits, self._several)
         return Learned(self, distances, found.measures, mislabelled, wild)
 
-    def _can_spare(self, left_out: Bools) -> bool:
-        return (
-            left_out.mean() <= _MOST_LEFT_OUT
-            and set(self.codes[~left_out]) == set(self.codes)
-            and len(set(self.folds[~left_out])) > 1
-        )
+    def _spared(self, suspects: Bools) -> Bools:
+        """Those that can be left out: never a whole class, and none at all if too little would remain."""
+        left_out = suspects & np.isin(self.codes, self.codes[~suspects])
+        enough_remain = left_out.mean() <= _MOST_LEFT_OUT and len(set(self.folds[~left_out])) > 1
+        return np.asarray(left_out & enough_remain)
 
     def _held_out(self, sound: Bools) -> Floats:
         """The evidence of each row, (views, rows, classes, 2), from the `sound` rows of the other folds."""
