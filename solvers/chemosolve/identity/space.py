@@ -80,7 +80,9 @@ def _factors(within: Floats, means: Floats, centre: Floats, same_units: bool) ->
     """A point that hardly varies in training must not turn its noise into a distance."""
     deviations = np.sqrt(np.einsum("ij,ij->j", within, within) / len(within))
     units = np.ones(len(centre)) if same_units else np.hypot(deviations, means.std(axis=0))
-    units[units <= _NEGLIGIBLE * np.abs(centre)] = 1.0  # a constant descriptor keeps its unit, so a change still counts
+    # A change in a constant descriptor still counts: in its own unit, or in that of the others if they are finer.
+    constant = units <= _NEGLIGIBLE * np.abs(centre)
+    units[constant] = 1.0 if constant.all() else min(1.0, np.median(units[~constant]))
     relative = (deviations / units)[deviations > _NEGLIGIBLE * np.abs(centre)]
     return np.asarray(1 / (deviations + _QUIETEST * units * (np.median(relative) if len(relative) else 1.0)))
 
