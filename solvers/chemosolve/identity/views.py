@@ -1,16 +1,16 @@
-"""The views in which samples are compared. None learns from the rows, and none of spectra depends on intensity."""
+"""The views in which samples are compared. None learns from the rows; those of all but short spectra are normalised."""
 
 from collections.abc import Sequence
 
 from chemosolve.arrays import Floats, Ints
-from chemosolve.preprocessing.base import BaseStep, shortest_stretch
+from chemosolve.preprocessing.base import BaseStep, stretches
 from chemosolve.preprocessing.normalisation import Snv
 from chemosolve.preprocessing.pipeline import Pipeline
 from chemosolve.preprocessing.pointwise import Sqrt
 from chemosolve.preprocessing.smoothing import Gaussian
 
 _SNV, _SQRT = Snv(step="snv"), Sqrt(step="sqrt")
-_FEWEST_POINTS = 24  # in a stretch, for smoothing to leave something
+_FEWEST_POINTS = 24  # in the longest stretch, for smoothing to leave something
 _LARGE = 2_000_000  # values; beyond it, there is no choosing
 # Whether the square root is taken, the width of the smoothing, and the derivative.
 _FIXED = (True, 4, 0), (True, 12, 1), (False, 4, 2), (False, 12, 0), (False, 1, 1)
@@ -23,6 +23,6 @@ def identity_views(X: Floats, gaps: Ints, n_traces: int, several_classes: bool) 
     views: Sequence[Sequence[BaseStep]] = [
         [*[_SQRT] * root, Gaussian(width=width, derivative=order), _SNV] for root, width, order in chosen
     ]
-    if not n_traces or shortest_stretch(X.shape[1], gaps) < _FEWEST_POINTS:
+    if not n_traces or max(own.stop - own.start for own in stretches(X.shape[1], gaps)) < _FEWEST_POINTS:
         views = [[], [_SQRT]]
     return [Pipeline().learn_more(steps, X[:1], gaps)[0] for steps in views]
