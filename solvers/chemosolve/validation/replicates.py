@@ -9,6 +9,7 @@ from chemosolve.data.samples import Samples
 
 _MOST_REPLICATES = 12
 _ISOLATION = 3.0  # how much farther than its replicates a row's next neighbour has to be
+_BY_CHANCE = 0.01  # of tables, in which unrelated rows may join two stated groups
 _MOST_ROWS = 10_000  # the search is quadratic
 _BLOCK = 1000
 
@@ -45,19 +46,21 @@ def stated_groups(samples: Samples) -> Ints:
     return join(keyed) if keyed else np.arange(len(samples))
 
 
-def plain_replicates(X: Floats, strata: Ints) -> Ints:
+def plain_replicates(X: Floats, strata: Ints, groups_are_stated: bool = False) -> Ints:
     """Groups of a few rows of one stratum that are much nearer to each other than to any other row.
 
-    A group is at most half of its stratum: a tight class is not one sample.
+    A group is at most half of its stratum: a tight class is not one sample. In a few columns some rows are
+    that near by chance. This costs little, unless it chains stated groups together, so then they must be nearer still.
     """
     n, groups = len(X), np.arange(len(X))
     if not 4 <= n <= _MOST_ROWS:
         return groups
     neighbours, distances = _nearest(X, min(_MOST_REPLICATES + 1, n))
     largest = np.bincount(strata)[strata] // 2
+    isolation = max(_ISOLATION, (n / _BY_CHANCE) ** (1 / X.shape[1]) if groups_are_stated else 0.0)
     for size in range(2, neighbours.shape[1]):
         members = np.sort(neighbours[:, :size], axis=1)
-        isolated = distances[:, size] > _ISOLATION * distances[:, size - 1]
+        isolated = distances[:, size] > isolation * distances[:, size - 1]
         mutual = (members[members] == members[:, None]).all(axis=(1, 2)) & isolated[members].all(axis=1)
         alike = (strata[members] == strata[:, None]).all(axis=1) & (size <= largest)
         groups = np.where(mutual & alike, members[:, 0], groups)

@@ -63,7 +63,8 @@ class ColumnInputs(ABC):
         self.corrections, self.corrected = Pipeline().learn_more(self.correcting, self.X, self.layout.gaps)
 
         alike = np.zeros_like(known.groups) if known.targets.codes is None else known.targets.codes
-        replicates = (plain_replicates(space, alike) for space in self._replicate_spaces())
+        stated = bool(np.bincount(known.stated_groups).max() > 1)
+        replicates = (plain_replicates(space, alike, stated) for space in self._replicate_spaces())
         self.training_set = replace(known, groups=join([known.groups, *replicates]))
         small = self.X.size <= _SMALL and known.targets.n_classes <= _FEW_CLASSES and samples.shape is None
         self.n_folds = 8 if small else 5
