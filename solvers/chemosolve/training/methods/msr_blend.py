@@ -27,7 +27,7 @@ from chemosolve.validation.nested import Search, cross_validate
 from chemosolve.validation.paths import simplest_within_noise
 from chemosolve.validation.tuning import Split, View
 
-_TUNING_ROWS = 2000
+_TUNING_ROWS, _FEWEST_OF_A_CLASS = 2000, 5
 _CAUTION = 0.5  # for numbers: standard errors of held-out loss that a stronger ridge may cost
 _EVENNESS = 0.1  # a pull towards equal weights, in units of the best view's squared error
 _LEAST_WEIGHT = 0.02  # of all the weights; a member costs every request time
@@ -73,7 +73,7 @@ class MsrBlend(Method):
         )
 
     def _blend(self, views: Sequence[View], targets: Targets, train: Ints, test: Ints) -> _Blended:
-        tuned_on = train[:: 1 + (len(train) - 1) // _TUNING_ROWS]
+        tuned_on = _tuning_rows(train, targets)
         known, level = targets[tuned_on], targets.values[train].mean(axis=0)
         Y, groups = known.values - known.values.mean(axis=0), self.inputs.training_set.groups[tuned_on]
         candidates = [
@@ -103,7 +103,7 @@ class MsrBlend(Method):
         """The subspace is MSR's own, in the best of the views that keep each column."""
         inputs, everything = self.inputs, np.arange(len(targets.values))
         members = self._members(found := self._blend(views, targets, everything, everything[:0]))
-        tuned = targets[everything[:: 1 + (len(everything) - 1) // _TUNING_ROWS]]
+        tuned = targets[_tuning_rows(everything, targets)]
         errors = [tuned.loss(own.left_out + tuned.values.mean(axis=0), targets.units).sum() for own in found.candidates]
         best = int(np.argmin(errors[: len(inputs.views)]))
         final, ridges = views[best].split(everything, everything[:0]), found.candidates[best].ridges / len(everything)
@@ -128,6 +128,15 @@ class MsrBlend(Method):
             ],
             coordinates=subspace.projection(final.X),
         )
+
+
+def _tuning_rows(rows: Ints, targets: Targets) -> Ints:
+    """An even sample. A rare class that it missed could never be predicted, so a few of its rows are added."""
+    chosen = rows[:: 1 + (len(rows) - 1) // _TUNING_ROWS]
+    if (codes := targets.codes) is not None:
+        for code in np.flatnonzero(np.bincount(codes[chosen], minlength=targets.n_classes) < _FEWEST_OF_A_CLASS):
+            chosen = np.union1d(chosen, rows[codes[rows] == code][:_FEWEST_OF_A_CLASS])
+    return chosen
 
 
 def _candidate(view: View, split: Split, Y: Floats, groups: Ints, one_ridge: bool) -> _Candidate:
