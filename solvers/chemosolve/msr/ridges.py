@@ -7,6 +7,7 @@ from chemosolve.linear import Affine
 
 RATIOS = np.geomspace(10, 1e-8, 19)  # of the total variance
 _RANK_TOLERANCE = 1e-12
+_LARGE_GROUP = 50  # rows; the closed form is cubic in them, for each ridge
 
 
 class RidgePath:
@@ -30,6 +31,10 @@ class RidgePath:
         sizes = np.bincount(groups)[groups[order]]
         for size in np.unique(sizes[sizes < len(Y)]):
             rows = order[sizes == size].reshape(-1, size)
+            if size >= max(_LARGE_GROUP, len(self._values) / 2) and len(self._values):
+                for group in rows:
+                    residuals[:, group] = Y[group] - self._without(group, Y)
+                continue
             own = self._points[rows]
             if size == 1:
                 residuals[:, rows] /= (1 - 1 / len(Y) - shrinkage @ own[:, 0].T ** 2)[..., None, None]
@@ -38,6 +43,12 @@ class RidgePath:
                 hat = own * factors @ own.swapaxes(1, 2) + 1 / len(Y)
                 residual[rows] = np.linalg.solve(np.eye(size) - hat, residual[rows])
         return np.asarray(Y - residuals)
+
+    def _without(self, group: Ints, Y: Floats) -> Floats:
+        """The group's fit for each ridge, from one decomposition of the other rows."""
+        coordinates, known = self._points * np.sqrt(self._values), np.delete(Y, group, axis=0)
+        path, level = RidgePath(np.delete(coordinates, group, axis=0)), known.mean(axis=0)
+        return np.array([path.fit(known - level, ridge)(coordinates[group]) + level for ridge in self.ridges])
 
     def fit(self, Y: Floats, ridges: Floats) -> Affine:
         """Of centred targets, with a ridge for each."""

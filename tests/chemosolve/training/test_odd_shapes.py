@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
 
 from chemosolve import IdentityCheck
+from chemosolve.msr.ridges import RidgePath
 from chemosolve.training.methods import msr_blend
 from tests.synthetic import AXIS, fit, herbs, origins, predict
 
@@ -49,3 +51,13 @@ def test_a_rare_class_is_learned_from_a_table_too_long_to_tune_on(monkeypatch, s
     table = np.random.default_rng(seed).standard_normal((204, 3)) + 12 * np.eye(3)[codes]
     trained = fit(table, "auto", {"kernel": False}, "descriptors", labels=["abc"[code] for code in codes])
     assert [result.estimate for result in predict(trained, 12 * np.eye(3))] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("width", [3, 100])
+def test_large_groups_are_left_out_as_a_refit_would(width):
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(4), [60, 60, 70, 3])
+    table, values = rng.standard_normal((193, width)) + groups[:, None], rng.standard_normal((193, 2)) + 5
+    path = RidgePath(table)
+    for ridge, found in zip(path.ridges[::6], path.left_out(values, groups)[::6], strict=True):
+        for own in groups == np.arange(4)[:, None]:
+            assert found[own] == pytest.approx(Ridge(ridge).fit(table[~own], values[~own]).predict(table[own]))
