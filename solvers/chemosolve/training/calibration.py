@@ -3,17 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import bdtrc
 
-from chemosolve.arrays import Floats
+from chemosolve.arrays import Bools, Floats
+from chemosolve.data.samples import listing
 from chemosolve.model.decisions.decision import Decision, HeldOut, decision_for
 from chemosolve.model.domains.domain import Position
 from chemosolve.model.predictions import Predictions, judge
 from chemosolve.training.assessment import Assessment
 from chemosolve.training.inputs.inputs import HeldOutDomain
 from chemosolve.training.training_set import TrainingSet
+from chemosolve.validation.conformal import DEFAULT_CONFIDENCE
 from chemosolve.validation.folds import row_order
 
 _MISLABELLED = 7.0  # median absolute deviations, or nearly five standard ones
+_BY_CHANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,10 @@ def calibrate(
     if position.by_class is not None:
         counted = position.by_class[np.arange(len(scores)), kind.given(scores)] <= 1
     suspects = _mislabelled(known, scores, position) | learned.suspects
+    excused = counted & np.isin(np.arange(len(scores)), list(suspects))
+    overlapping = _overlapping(known, excused, confidence or DEFAULT_CONFIDENCE)
+    notes = _overlap_note(known, overlapping)
+    suspects = {row: why for row, why in suspects.items() if not overlapping[row]}
     counted[list(suspects)] = False
     held_out = HeldOut(known.names, known.targets, known.groups, scores, position.remoteness, counted)
     verdicts = [
@@ -40,7 +48,28 @@ def calibrate(
         for rows in [np.flatnonzero(folds == fold)]
     ]
     in_order = Predictions.concatenate(verdicts).take(row_order(folds))
-    return Calibration(*kind.calibrate(held_out, confidence, folds >= 0), in_order, suspects)
+    decision, unsupported = kind.calibrate(held_out, confidence, folds >= 0)
+    return Calibration(decision, unsupported + notes, in_order, suspects)
+
+
+def _overlapping(known: TrainingSet, suspects: Bools, confidence: float) -> Bools:
+    """The suspects of each class that has so many that the promise would be broken if their labels were right."""
+    found = np.zeros_like(suspects)
+    for members in (known.targets.values.T == 1) if known.targets.n_classes > 1 else ():
+        count, size = (len(np.unique(known.groups[rows])) for rows in (members & suspects, members))
+        if count > 1 and bdtrc(count - 1, size, 1 - confidence) < _BY_CHANCE:
+            found |= members & suspects
+    return found
+
+
+def _overlap_note(known: TrainingSet, overlapping: Bools) -> list[str]:
+    if not overlapping.any():
+        return []
+    return [
+        "These training samples are like another class than their own. They are too many to be taken for slips of "
+        "labelling, so fewer results are ok. Check their labels: "
+        f"{listing(known.row_names(np.flatnonzero(overlapping).tolist()), 10)}."
+    ]
 
 
 def _mislabelled(known: TrainingSet, scores: Floats, position: Position) -> dict[int, str]:

@@ -61,3 +61,11 @@ def test_large_groups_are_left_out_as_a_refit_would(width):
     for ridge, found in zip(path.ridges[::6], path.left_out(values, groups)[::6], strict=True):
         for own in groups == np.arange(4)[:, None]:
             assert found[own] == pytest.approx(Ridge(ridge).fit(table[~own], values[~own]).predict(table[own]))
+
+
+def test_a_fifth_of_a_class_that_is_like_another_is_not_excused_as_mislabelled():
+    rng, labels = np.random.default_rng(0), ["a", "b"] * 100
+    centres = 8 * np.eye(6)[np.where(np.arange(200) % 10 == 0, 1, np.arange(200) % 2)]
+    trained = fit(rng.normal(centres), "auto", {"kernel": False}, "descriptors", labels=labels)
+    assert np.mean([result.label == "b" for result in predict(trained, rng.normal(centres)[::2])]) < 0.1
+    assert any("too many" in note for note in trained.card.notes)
