@@ -46,7 +46,8 @@ class Blend(Method):
             """Classes that are hard to tell apart hold the weights down, so they are set for the classes kept."""
             known = np.intersect1d(kept, rows)
             present, codes = np.unique(targets.values[known].argmax(axis=1), return_inverse=True)
-            own = _weights(scores[known][:, present], Targets.of_classes(codes, len(present)))
+            truth = Targets.of_classes(codes, len(present))
+            own = _weights(scores[known][:, present], truth) if len(present) > 1 else weights
             return list(chain(*(_weighted(part.refit(kept), weight) for part, weight in zip(parts, own, strict=True))))
 
         return Validated(
