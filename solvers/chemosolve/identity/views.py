@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from chemosolve.arrays import Floats, Ints
-from chemosolve.preprocessing.base import BaseStep, stretches
+from chemosolve.preprocessing.base import BaseStep, longest_stretch
 from chemosolve.preprocessing.normalisation import Snv
 from chemosolve.preprocessing.pipeline import Pipeline
 from chemosolve.preprocessing.pointwise import Sqrt
@@ -23,6 +23,6 @@ def identity_views(X: Floats, gaps: Ints, n_traces: int, several_classes: bool) 
     views: Sequence[Sequence[BaseStep]] = [
         [*[_SQRT] * root, Gaussian(width=width, derivative=order), _SNV] for root, width, order in chosen
     ]
-    if not n_traces or max(own.stop - own.start for own in stretches(X.shape[1], gaps)) < _FEWEST_POINTS:
+    if not n_traces or longest_stretch(X.shape[1], gaps) < _FEWEST_POINTS:
         views = [[], [_SQRT]]
     return [Pipeline().learn_more(steps, X[:1], gaps)[0] for steps in views]

@@ -59,7 +59,9 @@ class Model:
     @cached_property
     def _projecting_maps(self) -> list[tuple[Treatment, Affine]]:
         if self.projection is None:
-            raise DataError("this model has no subspace to project into; the `method` auto or msr gives one")
+            raise DataError(
+                "this model has no subspace to project into; train two or more classes, or numbers, by `method` auto or msr"
+            )
         return merged(self.members, len(self.projection.coef))
 
     def predict(self, samples: Samples, *, project: bool = False, explain: bool = False) -> Predictions:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from chemosolve.arrays import Bools, Floats, Ints
+from chemosolve.data.samples import listing
 from chemosolve.model.decisions.decision import Decision, Outputs
 from chemosolve.model.domains.domain import Position
 from chemosolve.model.results import Result, Status
@@ -154,6 +155,9 @@ class Predictions:
                 zip(*map(self._joint_claim, rows_of.values(), joint.statuses), strict=True) if n else ((), ())
             )
             joint.details.update(claim=list(claims), conforms=list(conforms))
+            for own, rows in zip(joint.notes, rows_of.values(), strict=True):
+                if len(claimed := {self.details["claim"][row] for row in rows} - {None}) > 1:
+                    own.append(f"its replicates have different claims: {listing(sorted(claimed))}")
         return replace(self, joint=joint)
 
     def _joint_claim(self, rows: list[int], status: Status) -> tuple[str | None, bool | None]:

@@ -54,6 +54,10 @@ def shortest_stretch(width: int, gaps: Ints) -> int:
     return min(int(stretch.stop - stretch.start) for stretch in stretches(width, gaps))
 
 
+def longest_stretch(width: int, gaps: Ints) -> int:
+    return max(int(stretch.stop - stretch.start) for stretch in stretches(width, gaps))
+
+
 def require_points(step: str, needed: int, width: int, gaps: Ints) -> None:
     if (shortest := shortest_stretch(width, gaps)) < needed:
         raise DataError(

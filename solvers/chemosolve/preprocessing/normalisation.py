@@ -24,7 +24,7 @@ def standard_normal_variate(X: Floats) -> tuple[Floats, Floats, Floats]:
 
 @stored("snv")
 class StandardNormalVariate(Operation):
-    failure, normalises = "snv: the spectrum is flat", True
+    failure, normalises = "snv: the spectrum is flat, so it has no shape; check that it is not a blank", True
 
     def __call__(self, X: Floats) -> Floats:
         normalised, _, spread = standard_normal_variate(X)

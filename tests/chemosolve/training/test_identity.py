@@ -118,6 +118,12 @@ def test_claims(origin, identity):
         )
     )
     assert [result.conforms for result in found.joint.results] == [True, None, False]
+    assert "its replicates have different claims: China, Korea" in found.joint.results[1].notes
+
+
+def test_a_diluted_sample_does_not_conform(identity):
+    china = herbs([0.4], seed=11)[0]
+    assert [result.conforms for result in predict(identity, [china, china / 10], claims=["China"] * 2)] == [True, False]
 
 
 def test_a_claim_that_is_neither_shown_nor_ruled_out_gets_no_answer():

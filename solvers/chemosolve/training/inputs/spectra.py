@@ -14,7 +14,7 @@ from chemosolve.identity.views import identity_views
 from chemosolve.model.domains.alignment import AlignmentLimit
 from chemosolve.model.domains.classes import ClassDomain, GrossLimits
 from chemosolve.model.members import Member
-from chemosolve.preprocessing.base import shortest_stretch
+from chemosolve.preprocessing.base import longest_stretch, shortest_stretch
 from chemosolve.preprocessing.kernel import LeadingComponents
 from chemosolve.preprocessing.normalisation import Snv, standard_normal_variate
 from chemosolve.preprocessing.pipeline import Pipeline
@@ -36,7 +36,7 @@ _AUTOSCALE, _PARETO, _SNV = Scale(step="autoscale"), Scale(step="pareto"), Snv(s
 _SLOPE, _SQRT = Savgol(step="savgol", derivative=1), Sqrt(step="sqrt")
 _BOTH_WAYS_UNASKED = 5_000_000  # values times classes, up to which fusing in both directions is tried by default
 _LARGE = 4_000_000  # values; beyond it, only the smoothed views are added, which are far narrower
-_FEWEST_POINTS = 24  # in a stretch, for smoothing to leave something
+_FEWEST_POINTS = 24  # in the longest stretch, for smoothing to leave something
 _POOLED_WIDTHS = 2, 4, 7  # windows, in peak widths at half height
 
 
@@ -91,7 +91,7 @@ class SpectraInputs(ColumnInputs):
 
     @cached_property
     def further_views(self) -> Sequence[View]:
-        if shortest_stretch(self.X.shape[1], self.layout.gaps) < _FEWEST_POINTS:
+        if longest_stretch(self.X.shape[1], self.layout.gaps) < _FEWEST_POINTS:
             return []
         treatments = [*_SMOOTH, *_FINE] if self.X.size <= _LARGE else _SMOOTH[3:5]
         if (runs := self._chromatograms) and self.X.size <= _LARGE:
@@ -126,8 +126,9 @@ class SpectraInputs(ColumnInputs):
         return identity_views(self.corrected, self.layout.gaps, self.layout.shape[0], several_classes)
 
     def _gross_limits(self, members: Sequence[Member], sound: Floats) -> GrossLimits | None:
-        treatments = (member.treatment for member in members if member.scores.coef.any())
-        normalised = all(isinstance(own, Pipeline) and own.normalises for own in treatments)
+        """An identity model has no members, and must not pass a genuine sample that was diluted."""
+        treatments = [member.treatment for member in members if member.scores.coef.any()]
+        normalised = bool(members) and all(isinstance(own, Pipeline) and own.normalises for own in treatments)
         return GrossLimits.learn(sound, intensity_matters=not (normalised or self.corrections.normalises))
 
     def learn_domain(self, members: Sequence[Member], folds: Ints, confidence: float) -> HeldOutDomain:

@@ -28,7 +28,7 @@ from chemosolve.validation.paths import simplest_within_noise
 from chemosolve.validation.tuning import Split, View
 
 _TUNING_ROWS, _FEWEST_OF_A_CLASS = 2000, 5
-_CAUTION = 0.5  # for numbers: standard errors of held-out loss that a stronger ridge may cost
+_CAUTION = 1.0  # for numbers: standard errors of held-out loss that a stronger ridge may cost
 _EVENNESS = 0.1  # a pull towards equal weights, in units of the best view's squared error
 _LEAST_WEIGHT = 0.02  # of all the weights; a member costs every request time
 _FACTORS = np.geomspace(0.003, 2, 30)  # on the scores of the discriminant
