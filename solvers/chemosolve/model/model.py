@@ -60,7 +60,7 @@ class Model:
     def _projecting_maps(self) -> list[tuple[Treatment, Affine]]:
         if self.projection is None:
             raise DataError(
-                "this model has no subspace to project into; train two or more classes, or numbers, by `method` auto or msr"
+                "this model has no subspace to project into; the `method` auto or msr gives one, except for one class"
             )
         return merged(self.members, len(self.projection.coef))
 

@@ -122,8 +122,9 @@ def test_claims(origin, identity):
 
 
 def test_a_diluted_sample_does_not_conform(identity):
+    """Nor is it ruled out, since it may only be in another unit."""
     china = herbs([0.4], seed=11)[0]
-    assert [result.conforms for result in predict(identity, [china, china / 10], claims=["China"] * 2)] == [True, False]
+    assert [result.conforms for result in predict(identity, [china, china / 10], claims=["China"] * 2)] == [True, None]
 
 
 def test_a_claim_that_is_neither_shown_nor_ruled_out_gets_no_answer():
