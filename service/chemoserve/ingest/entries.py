@@ -1,36 +1,20 @@
 """Files as a flat list of samples, each with what its table, or a sheet of labels, says about it."""
 
-import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from chemoserve.errors import about
 from chemoserve.ingest.documents import Document, IonTraces, ReadingOptions, SampleTable, Traces
+from chemoserve.ingest.labels import Sample, look_up
 from chemoserve.ingest.tables import headings
-from chemoserve.ingest.tables.sheets import to_numbers
-from chemoserve.limits import check_texts
+from chemoserve.ingest.tables.roles import Known, describe
 from chemosolve.arrays import Floats
 from chemosolve.data.samples import Kind, listing
 from chemosolve.errors import DataError
 
 Notes = list[tuple[str, str]]  # a file's name, and how it was read
-_EXTENSION = re.compile(r"(\.[a-z][a-z0-9]{0,4}|\.\d{1,2})?(\.gz)?$")
-
-
-@dataclass(frozen=True)
-class Known:
-    """What is said about a sample, beside its measurement."""
-
-    label: str | None = None
-    group: str | None = None
-    replicate: str | None = None
-    values: dict[str, float] | None = None
-    fault: str | None = None
-    claim: str | None = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +68,8 @@ def list_entries(
         assert isinstance(sheet, SampleTable)
         with about(name):
             entries = _labelled_by(name, sheet, entries, _for(sheet, options), notes, labelled)
+    if labelled:
+        notes += _repeated_ids(entries)
     return entries
 
 
@@ -134,8 +120,9 @@ def _of_table(name: str, table: SampleTable, options: ReadingOptions, notes: Not
     if kind == "spectra" and table.names:
         raise DataError(f"its headings ({listing(table.names, 3)}) are not axis values, so it holds no spectra")
     measured = set(table.names or ()) if kind == "descriptors" else set()
-    ids, known = _describe(name, table, {*measured, smiles or ""}, options, notes, labelled)
-    ids = ids or [f"{name}#{number}" for number in range(1, len(table.rows) + 1)]
+    said = describe(table, {*measured, smiles or ""}, options, labelled=labelled)
+    ids, known = said.ids or [f"{name}#{number}" for number in range(1, len(table.rows) + 1)], said.known
+    notes += [(name, note) for note in said.notes]
     faults = {row: fault.reason for row, fault in table.faults.items() if not (kind == "smiles" and fault.in_cell)}
     if kind == "smiles":
         assert smiles is not None
@@ -152,126 +139,24 @@ def _of_table(name: str, table: SampleTable, options: ReadingOptions, notes: Not
     ]
 
 
-def _describe(
-    name: str, table: SampleTable, taken: set[str], options: ReadingOptions, notes: Notes, labelled: bool
-) -> tuple[list[str] | None, list[Known]]:
-    """Each row's id, and what else is known of it."""
-    index = headings.Index(table.fields)
-    ignored = {title for asked in options.ignore_columns for title in index.like(asked)}
-    fields = {k: cells for k, cells in table.fields.items() if k not in taken and k not in ignored}
-    numbers = {heading: to_numbers(cells, table.decimal) for heading, cells in fields.items()}
-    numeric = [
-        heading for heading in fields if np.isfinite(numbers[heading]).mean() > 0.5 and not headings.is_counter(heading)
-    ]
-
-    def take(role: headings.Role, asked: str | None, option: str) -> list[str] | None:
-        heading = headings.find(fields, role, asked, option)
-        return None if heading is None else fields.pop(heading)
-
-    def take_asked(asked: str | None, option: str) -> list[str] | None:
-        return take("id", asked, option) if asked else None
-
-    labels, replicates = (
-        take_asked(options.label_column, "label_column"),
-        take_asked(options.replicate_column, "replicate_column"),
-    )
-    index = headings.Index(fields)
-    targets = [index.match(asked, "target_columns") for asked in options.target_columns]
-    groups = take_asked(options.group_column, "group_column")
-    claim = headings.find(fields, "claim", options.claim_column, "claim_column")
-    claims = None if claim is None else fields[claim]
-    first = next(iter(table.fields), None)
-    ids = take("id", options.id_column, "id_column")
-    if ids is None and first in fields and first not in (*numeric, claim) and headings.usual_role(first) is None:
-        ids = fields.pop(first)
-    groups = groups or (take("group", None, "group_column") if labelled or table.axis is not None else None)
-    if labelled and not (labels or targets):
-        label = headings.find(fields, "label", None, "label_column")
-        target = headings.find(fields, "target", None, "target_columns")
-        if label and target:
-            raise DataError(
-                f"both {label} and {target} could be learned; name one in `label_column` or `target_columns`"
-            )
-        spare = [
-            heading for heading in fields if not headings.is_counter(heading) and headings.usual_role(heading) != "id"
-        ]
-        spare = [heading for heading in spare if heading != claim] or spare
-        if not (label or target) and len(spare) == 1 and spare[0] not in numeric:
-            label = spare[0]
-        labels = fields[label] if label else None
-        targets = [target] if target else spare if not label and set(spare) <= set(numeric) else []
-        if label or targets:
-            columns = repr(label) if label else listing([repr(heading) for heading in targets])
-            learned = "each sample's class" if label else "the values to predict"
-            notes.append((name, f"{learned} came from the column{'s' * (len(targets) > 1)} {columns}"))
-
-    for cells in labels, groups, replicates, claims:
-        check_texts("the cell", cells or ())
-    values = {target: np.nan_to_num(numbers[target]).tolist() for target in targets}
-    missing = {target: np.isnan(numbers[target]).tolist() for target in targets}
-
-    def known(row: int) -> Known:
-        bad = [
-            f"{target} is {fields[target][row]!r}, which is not a number" for target in targets if missing[target][row]
-        ]
-        bad += ["it has no label"] * (labels is not None and not labels[row])
-        return Known(
-            labels[row] if labels else None,
-            groups[row] if groups else None,
-            replicates[row] if replicates else None,
-            {target: values[target][row] for target in targets} or None,
-            bad[0] if bad else None,
-            claims[row] if claims else None,
-        )
-
-    return ids, [known(row) for row in range(len(table.rows))]
-
-
 def _labelled_by(
     name: str, sheet: SampleTable, entries: list[Entry], options: ReadingOptions, notes: Notes, labelled: bool
 ) -> list[Entry]:
-    """A row is matched by a sample's id, in any case. A file's may lack its folder or its extension."""
-    ids, known = _describe(name, sheet, set(), options, notes, labelled)
-    if ids is None:
-        raise DataError("holds neither spectra nor a column of file names; name that column in `id_column`")
-    by_name: dict[str, dict[str, Known]] = defaultdict(dict)
-    for key, facts in zip(map(_as_path, ids), known, strict=True):
-        folder, _, last = key.rpartition("/")
-        if by_name[last].setdefault(folder, facts) != facts:
-            raise DataError(f"lists {key} more than once, with different entries")
-
-    # Many folders may each hold a file of the same name, so rows are indexed by as much of theirs as a file gives.
-    depths = {_as_path(entry.id).count("/") for entry in entries if entry.id.startswith(entry.file)}
-    by_ending: dict[tuple[str, str], list[Known]] = defaultdict(list)
-    for last, folders in by_name.items():
-        for folder, facts in folders.items():
-            parts = folder.split("/")
-            for ending in {"", *("/".join(parts[-depth:]) for depth in depths if depth)}:
-                by_ending[last, ending].append(facts)
-
-    def match(entry: Entry) -> Known | None:
-        folder, _, last = _as_path(entry.id).rpartition("/")
-        if not entry.id.startswith(entry.file):
-            return by_name.get(last, {}).get(folder)
-        file = _as_path(entry.file).rpartition("/")[2]
-        key = next((key for key in (last, file, _EXTENSION.sub("", file, 1)) if key in by_name), last)
-        fitting = by_ending.get((key, folder), [])[:2]
-        if folder and "" in by_name.get(key, ()):
-            fitting.append(by_name[key][""])
-        return fitting[0] if len(fitting) == 1 else None
+    said = list(sheet.notes)
+    found = look_up(sheet, [Sample(entry.id, entry.file) for entry in entries], options, said, labelled=labelled)
+    notes += [(name, note) for note in said]
 
     def merged(entry: Entry, facts: Known | None) -> Entry:
-        said = vars(facts or Known(fault=f"{name} does not list it"))
-        return replace(entry, known=replace(entry.known, **{field: value for field, value in said.items() if value}))
+        given = vars(facts or Known(fault=f"{name} does not list it"))
+        return replace(entry, known=replace(entry.known, **{field: value for field, value in given.items() if value}))
 
-    matches = [match(entry) for entry in entries]
-    if not any(matches):
-        raise DataError(f"holds no spectra, and lists none of the other files ({listing([e.id for e in entries], 3)})")
-    unlisted = [entry.id for entry, facts in zip(entries, matches, strict=True) if facts is None]
-    if unlisted and any(facts.claim for facts in known):
-        notes.append((name, f"it gives no claim for {listing(unlisted)}"))
-    return list(map(merged, entries, matches))
+    return list(map(merged, entries, found))
 
 
-def _as_path(text: str) -> str:
-    return text.strip().casefold().replace("\\", "/")
+def _repeated_ids(entries: list[Entry]) -> Notes:
+    counts = Counter(entry.id for entry in entries if entry.id)
+    if not (repeated := [name for name, count in counts.items() if count > 1]):
+        return []
+    files = dict.fromkeys(entry.file for entry in entries if counts[entry.id] > 1)
+    said = f"these ids are repeated, and their rows count as measurements of one sample: {listing(repeated, 20)}"
+    return [(file, said) for file in files]

@@ -18,6 +18,8 @@ _TAUTOMER_ROUNDS = 5
 _HYPHENS = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 _IONIC_BOND = Chem.MolFromSmarts("[Li,Na,K,Rb,Cs,Mg,Ca,Sr,Ba]-[O,N,S]")
 _LABEL = re.compile(r"[@/\\]|\[\d|:\d+\]")
+_CXSMILES = re.compile(r"(\S++)\s++\|([^|]*+)\|")
+_NO_SINGLE_STRUCTURE = re.compile(r"(?:^|,)(?:Sg|m|LN|RG|LO):")
 _UNLIKELY = [(Chem.MolFromSmarts("[OH][c;r5]"), 150), (Chem.MolFromSmarts("[OH][$(C=[C,N]),N+]"), 10)]
 # Without one of these, a molecule has only plain amides, acids, ketones and phenols, and is its own best tautomer.
 _MOBILE_GROUPS = """
@@ -41,13 +43,22 @@ def standardise(text: str) -> Structure:
     with rdBase.BlockLogs():
         if text.translate(_HYPHENS) != text:
             notes.append("typographic hyphens read as hyphens")
-        molecule = _parse(text.translate(_HYPHENS).strip())
+        molecule = _parse(_without_extension(text.translate(_HYPHENS).strip()))
         smiles = Chem.MolToSmiles(molecule)
         for change, note in _CHANGES:
             if (changed := change(molecule, smiles)) is not None:
                 molecule, before, smiles = changed, smiles, Chem.MolToSmiles(changed)
                 notes += [note] * (smiles != before)
     return Structure(molecule, smiles, tuple(notes))
+
+
+def _without_extension(text: str) -> str:
+    """Stereo groups, coordinates and atom labels of a CXSMILES leave the parent structure as it is."""
+    if not (extended := _CXSMILES.fullmatch(text)):
+        return text
+    if _NO_SINGLE_STRUCTURE.search(extended[2]):
+        raise DataError("the CXSMILES describes a polymer or a family of structures; give the SMILES of one molecule")
+    return extended[1]
 
 
 def _parse(text: str) -> Chem.Mol:

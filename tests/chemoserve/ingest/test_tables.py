@@ -271,6 +271,9 @@ def test_notes_and_refusals_name_a_file_once_whatever_it_is_called():
 
     table = b"id,label,1,2,3\na,x,1,2,4\nb,y,3,2,5\n"
     with closing(ProcessPool(READER, 1)) as readers:
-        assert read(a=table, b=table)[1] == ["run: a.csv and 1 more: each sample's class came from the column 'label'"]
+        assert read(a=table, b=table)[1] == [
+            "run: a.csv and 1 more: each sample's class came from the column 'label'",
+            "run: a.csv and 1 more: these ids are repeated, and their rows count as measurements of one sample: a, b",
+        ]
         with pytest.raises(DataError, match=r"^run: b\.csv: is empty$"):
             read(a=table, b=b"")

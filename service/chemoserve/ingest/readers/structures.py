@@ -5,6 +5,7 @@ import re
 
 from chemoserve import budget
 from chemoserve.ingest.documents import Fault, SampleTable
+from chemoserve.ingest.tables.smiles import split_line
 from chemosolve.errors import DataError
 
 _UNREADABLE = Fault("the structure cannot be read from the SD file")
@@ -20,7 +21,8 @@ def read_sdf(text: str) -> SampleTable:
     entries, faults = [], {}
     with rdBase.BlockLogs():
         for index, record in enumerate(filter(str.strip, records)):
-            molecule = next(Chem.ForwardSDMolSupplier(io.BytesIO(f"{record}$$$$\n".encode())), None)
+            block, end, rest = record.partition("\nM  END")  # RDKit takes no empty line before it
+            molecule = next(Chem.ForwardSDMolSupplier(io.BytesIO(f"{block.rstrip()}{end}{rest}$$$$\n".encode())), None)
             # The fields are read apart from the structure, so that a bad one still has its id.
             fields = dict(re.findall(r"^>[^<\n]*<([^>\n]+)>.*\n(.*)", record, flags=re.MULTILINE))
             fields = {name: value.strip() for name, value in fields.items() if name.casefold() != "smiles"}
@@ -45,7 +47,7 @@ def read_smi(text: str) -> SampleTable:
     headings = lines.pop(0).split(separator) if headed else ["smiles", "id"]
     budget.spend(budget.ROWS, len(headings) + len(lines))
     budget.spend(budget.VALUES, budget.TEXT_CELL * len(headings) * len(lines))
-    rows = [line.split(separator, len(headings) - 1) for line in lines]
+    rows = [split_line(line, separator, len(headings)) for line in lines]
     fields = {
         name: [row[column].strip() if column < len(row) else "" for row in rows] for column, name in enumerate(headings)
     }

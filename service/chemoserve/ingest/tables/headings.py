@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from chemoserve.errors import AmbiguousError, Question
 from chemoserve.ingest.documents import ReadingOptions
 from chemosolve.data.samples import listing
 from chemosolve.errors import DataError
@@ -19,7 +20,10 @@ _USUAL: dict[Role, list[str]] = {
         *("patientid", "compoundid", "name", "compound", "title", "cas", "casrn"),
     ],
     "label": ["label", "labels", "class", "origin", "type", "category", "species", "variety", "country"],
-    "group": ["group", "groups", "batch", "lot", "batchid", "lotid", "lotnumber", "batchnumber", "day"],
+    "group": [
+        *("group", "groups", "day"),
+        *(lot + number for lot in ("batch", "lot") for number in ("", "id", "number", "no", "nr", "code")),
+    ],
     "claim": ["claim", "claims"],
     "smiles": ["smiles", "canonicalsmiles", "isomericsmiles", "structure"],
     "target": ["target", "value", "values"],
@@ -40,6 +44,16 @@ COLUMN_OPTIONS = (
     "ignore_columns",
 )
 _COUNTERS = {"index", "point", "no", "replicate", "rep", "step", "steps"}
+_NUMBER = "(?:id|no|nr|num|number|code|name|ref)"
+_OF_SAMPLE = re.compile(
+    "(?:(?:vial|lab|laboratory|lims|sample|specimen|tube|bottle|accession|voucher|barcode|subject|patient|animal){1,2}"
+    f"{_NUMBER}?|code|uid|(?:pubchem)?cid|(?:probe|proben|labor|muestra|case|item|compound|cas){_NUMBER})"
+)
+_OF_PLACE = re.compile(
+    "(?:vial|sample)?(?:run|inj|injection|seq|sequence|serial|order|position|pos|well|plate|rack|tray|row|record|entry"
+    f"|job|date|unnamed0|(?:analysis|acquisition|measurement|scan|spectrum|test)(?=.)){{1,2}}{_NUMBER}?|nr|num|number"
+)
+_ENDS_IN_ID = re.compile(r"(?:[\W_](?i:id|code)|[a-z]I[Dd])$")
 
 
 def plain(heading: str) -> str:
@@ -91,6 +105,16 @@ def is_counter(heading: str) -> bool:
     return plain(heading) in _COUNTERS
 
 
+def numbers_samples(heading: str) -> bool:
+    """Such as a vial or lab number."""
+    return bool(_OF_SAMPLE.fullmatch(plain(heading)) or _ENDS_IN_ID.search(heading))
+
+
+def is_numbering(heading: str) -> bool:
+    """Of samples, or of their places and runs. It follows the order of work, and so often gives the class away."""
+    return numbers_samples(heading) or heading in ("#", "No.", "N°", "№") or bool(_OF_PLACE.fullmatch(plain(heading)))
+
+
 def unit_in(heading: str) -> str | None:
     """Of an axis heading; the one in brackets, if there is one."""
     text = unicodedata.normalize("NFKC", heading).casefold()
@@ -134,5 +158,8 @@ def find(titles: Iterable[str], role: Role, asked: str | None, option: str) -> s
         return min(candidates, key=lambda heading: _USUAL[role].index(plain(heading)), default=None)
     candidates = [heading for heading in candidates if plain(heading) == _USUAL[role][0]] or candidates
     if len(candidates) > 1:
-        raise DataError(f"the columns {listing(candidates)} could each be the {role}; name one in `{option}`")
+        raise AmbiguousError(
+            f"the columns {listing(candidates)} could each be the {role}; name one in `{option}`",
+            Question(option, tuple(candidates)),
+        )
     return next(iter(candidates), None)
