@@ -38,5 +38,7 @@ class Scale(BaseStep):
         centred = X - means
         spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / max(len(X) - 1, 1))
         varies = spread > _NO_SPREAD * np.abs(means)
+        if len(gaps) < X.shape[1] - 1:  # on an axis; the slope of a flat stretch has no level, only rounding
+            varies &= spread > _NO_SPREAD * spread.max()
         divisor = spread if self.step == "autoscale" else np.sqrt(spread)
         return Scaling(means, np.divide(1.0, divisor, out=np.zeros_like(means), where=varies))

@@ -25,6 +25,7 @@ _SHIFT_COST = 0.05  # of the largest shift, so that evenly spaced peaks are not 
 _STIFFNESS = 0.1  # of the spline, beside the mean information in a segment
 _REFINEMENTS = 5
 _REFERENCE_ROWS = 60
+_COVERED = 0.9  # the share of runs that reach the points between the margins
 
 
 @stored("warp")
@@ -33,6 +34,7 @@ class Warping(Operation):
     pattern: PeakPattern
     reference: Floats  # a pattern
     max_shift: int
+    margins: tuple[int, ...] = (0, 0)  # held level in every run, since a fill in only some would betray their drift
 
     def __call__(self, X: Floats) -> Floats:
         warped = np.empty_like(X)
@@ -50,6 +52,7 @@ class Warping(Operation):
     def moved(self, row: Floats, shifts: Floats) -> Floats:
         """All its traces alike. The end values of each stretch fill the room that a shift leaves."""
         traces, points = row.reshape(self.pattern.n_traces, -1), np.arange(self.pattern.n_points)
+        points = np.clip(points, self.margins[0], points[-1] - self.margins[1])
         sources, moved = points + np.interp(points, self.pattern.places, shifts), np.empty_like(traces)
         for stretch in stretches(len(points), self.pattern.gaps):
             moved[:, stretch] = _cubic(traces[:, stretch], sources[stretch] - stretch.start)
@@ -136,7 +139,10 @@ def learn_warping(X: Floats, pattern: PeakPattern, max_shift: int | None = None)
         shifts -= np.median(shifts, axis=0)
         aligned = [np.interp(places + shift, places, own) for own, shift in zip(patterns, shifts, strict=True)]
         warping = replace(warping, reference=np.mean(aligned, axis=0))
-    return warping
+    lacking = np.quantile(shifts[:, [0, -1]] * [-1, 1], _COVERED, axis=0)
+    return replace(
+        warping, margins=tuple(np.rint(np.clip(lacking, 0, min(reach, pattern.n_points // 4))).astype(int).tolist())
+    )
 
 
 class Warp(BaseStep):

@@ -5,6 +5,8 @@ from scipy import ndimage
 from benchmarks.datasets import drifted, gc_ms_runs, unequal_peaks
 from chemosolve.preprocessing.peaks import Peaks, above_baseline, running
 from chemosolve.preprocessing.pooling import Pool
+from chemosolve.preprocessing.savgol import Savgol
+from chemosolve.preprocessing.scaling import Scale
 from chemosolve.preprocessing.warping import Warp
 
 NO_GAPS = np.zeros(0, dtype=np.int64)
@@ -77,3 +79,13 @@ def test_pooling_keeps_the_size_of_a_peak_wherever_it_lies():
     assert pooled.shape == peaks.shape
     assert pooled[0, 100] == pytest.approx(pooled[1, 100])
     assert pooled[2, 100] - pooled[0, 100] == pytest.approx(np.log(2), abs=0.02)
+
+
+def test_the_ends_that_some_runs_lack_are_level_in_all():
+    moved = drifted(RUNS, np.repeat([-0.005, 0.005], 6))
+    assert not np.ptp(Warp(step="warp").learn(moved, NO_GAPS)(moved)[:, -8:], axis=1).any()
+
+
+def test_the_slope_of_level_ends_is_not_scaled_up_from_rounding():
+    slopes = Savgol(step="savgol", derivative=1).learn(RUNS, NO_GAPS)(np.pad(RUNS, ((0, 0), (0, 30)), mode="edge"))
+    assert not Scale(step="autoscale").learn(slopes, NO_GAPS)(slopes)[:, -20:].any()
