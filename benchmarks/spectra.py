@@ -28,11 +28,11 @@ def treatments(X):
     return [(X, 0.5), (savgol_filter(snv(X), 11, 2, deriv=1), 1.0), (snv(np.sign(X) * np.sqrt(np.abs(X))), 0.5)]
 
 
-def pls_predictions(X, power, Y, train, test):
-    """scikit-learn's PLS with 1 to 25 components."""
+def pls_predictions(X, power, Y, train, test, most=25):
+    """scikit-learn's PLS with each number of components up to `most`."""
     spread = X[train].std(axis=0)
     X = (X - X[train].mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf) ** power
-    pls = PLSRegression(min(25, len(train) - 2), scale=False).fit(X[train], Y[train])
+    pls = PLSRegression(min(most, len(train) - 2), scale=False).fit(X[train], Y[train])
     parts = (X[test] @ pls.x_rotations_).T[:, :, None] * pls.y_loadings_.T[:, None, :]
     return np.cumsum(parts, axis=0) + Y[train].mean(axis=0)
 

@@ -65,7 +65,9 @@ def _with_its_bytes(table: Any, info: ValidationInfo) -> Any:
     if not (isinstance(table, dict) and info.context and (binary := info.context.pop("binary", None))):
         return table
     tensor = Tensor.model_validate(table)
-    return Rows(tensors.numbers("the tensor", tensor.datatype, tensor.shape, binary), {})
+    return Rows(
+        tensors.numbers("the tensor", tensor.datatype, tensor.shape, binary, info.field_name == "descriptors"), {}
+    )
 
 
 Table = Annotated[
@@ -73,6 +75,10 @@ Table = Annotated[
     _checked_by(core_schema.is_instance_schema(Rows), "must be a list of rows, each a list of numbers"),
     BeforeValidator(_with_its_bytes),
     WithJsonSchema({"type": "array", "items": _NUMBERS, "minItems": 1}),
+]
+_CELL = {"anyOf": [{"type": "number"}, {"type": "string"}, {"type": "null"}]}
+DescriptorTable = Annotated[
+    Table, WithJsonSchema({"type": "array", "items": {"type": "array", "items": _CELL}, "minItems": 1})
 ]
 Axis = Annotated[
     Any,
@@ -98,8 +104,8 @@ class Rowwise(Record):
     trace_axis: Many[Number] | None = None
     """The place of each trace, such as its mass. `axis` runs along a trace."""
     trace_unit: Text | None = None
-    descriptors: Table | None = None
-    """One row per sample."""
+    descriptors: DescriptorTable | None = None
+    """One row per sample. A cell may be null if it was not measured, or "<0.05" or "<LOD" if it is below a limit."""
     names: Many[Text] | None = None
     """Of the descriptors, by which they are matched. Without them, columns are in the order of training."""
     smiles: Many[Annotated[str, Field(min_length=0)] | None] | None = None

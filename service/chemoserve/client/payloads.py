@@ -1,9 +1,11 @@
 """Arrays, DataFrames and paths as request bodies, split where they are large."""
 
 import io
+import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from math import isfinite
@@ -66,7 +68,7 @@ class Data(TypedDict, total=False):
 
 
 def encode(body: Any) -> bytes:
-    """NaN becomes null, which the service reports for its row."""
+    """NaN becomes null, which among descriptors means that it was not measured."""
     return orjson.dumps(body, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
@@ -81,7 +83,20 @@ def request_body(fields: dict[str, Any], around: Callable[[dict[str, Any]], Any]
             text += b" " * (-len(text) % 8)  # so that the service finds the numbers aligned
             headers = {"Content-Type": "application/octet-stream", "Inference-Header-Content-Length": str(len(text))}
             return {"content": b"".join([text, table.astype(f"<f{size}", "C", copy=False).data]), "headers": headers}
+    if (table := fields.get("descriptors")) is not None:
+        fields = fields | {"descriptors": _cells(table)}
     return {"content": encode(around(fields)), "headers": {"Content-Type": "application/json"}}
+
+
+def _cells(value: Any) -> Any:
+    """Where a column holds "<LOD", pandas reads its numbers as text too. Infinity must not pass for a gap."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return list(map(_cells, value))
+    if isinstance(value, str) and "_" not in value:
+        with suppress(ValueError):
+            value = float(value)
+    return str(value) if isinstance(value, float) and math.isinf(value) else value
 
 
 def _plain(value: Any) -> Any:

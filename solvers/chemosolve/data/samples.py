@@ -24,7 +24,7 @@ _ONLY_WITH = {"axis": "spectra", "axis_unit": "spectra", "shape": "spectra", "na
 @stored("samples")
 class Samples:
     kind: Kind
-    rows: Any  # a vector of numbers or a SMILES each; lengths are checked against the model
+    rows: Any  # a vector of numbers or a SMILES each; lengths are checked against the model. See cells.py for NaN.
     faults: Mapping[int, str] = field(default_factory=dict)  # rows that could not be read, and why
     axis: Floats | None = None
     axis_unit: str | None = None
@@ -84,7 +84,10 @@ class Samples:
         return replace(self.take([row]), replicates=None)
 
     def matrix(self, width: int, source: str) -> tuple[Floats, dict[int, str]]:
-        """The rows as one array, in which faulty rows are zero. `source` says what fixes the width."""
+        """The rows as one array, in which faulty rows are zero. `source` says what fixes the width.
+
+        Only descriptors may hold NaN.
+        """
         faults = dict(self.faults)
         if isinstance(self.rows, np.ndarray) and self.rows.shape[1] == width:
             X = self.rows
@@ -101,7 +104,7 @@ class Samples:
                 else:
                     faults.setdefault(index, f"has {len(row)} values, but {source} has {width}")
         if not np.vdot(X, X) <= LARGEST_VALUE**2:  # one quick pass, which a NaN fails too
-            usable = np.abs(X) <= LARGEST_VALUE
+            usable = (np.abs(X) <= LARGEST_VALUE) | (np.isnan(X) & (self.kind == "descriptors"))
             for index in np.flatnonzero(~usable.all(axis=1)).tolist():
                 column = int(np.argmin(usable[index]))
                 problem = "is too large" if np.isfinite(X[index, column]) else "is not a finite number"

@@ -87,14 +87,14 @@ class Model:
     def _predict(self, samples: Samples, project: bool, explain: bool) -> Predictions:
         rows, faults, notes = self.layout.arrange(samples)
         claims = None if samples.claims is None else read_claims(samples.claims, self.decision, faults)
-        rows = self.corrections(rows, faults)
+        said = [[*samples.notes.get(row, ()), *notes] for row in range(len(samples))]
+        rows = self.corrections.noted(rows, faults, said)
         outputs = self._outputs(rows, self._projecting_maps if project else self._maps, faults)
         scores, details = outputs[:, : len(self.decision.names)], self.layout.details(rows, explain)
         if project:
             details["coordinates"] = outputs[:, scores.shape[1] :].tolist()
         if explain and self.windowed is not None:
             details["windows"] = self._drivers(self.windowed, rows, scores)
-        said = [[*samples.notes.get(row, ()), *notes] for row in range(len(samples))]
         found = judge(self.decision, scores, self.domain.locate(rows, self.layout), samples.ids, said, faults, details)
         return found if claims is None else found.with_claims(claims)
 

@@ -26,6 +26,10 @@ class Operation(ABC):
         """Of the places of its input's columns, those of its output's."""
         return channels
 
+    def notes(self, X: Floats) -> dict[int, str]:
+        """Of a correction: what the results of some of these rows should say that it did to them."""
+        return {}
+
 
 class LinearOperation(Operation):
     @abstractmethod

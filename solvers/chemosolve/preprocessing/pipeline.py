@@ -36,6 +36,14 @@ class Pipeline:
                 X[row] = 0.0
         return X
 
+    def noted(self, X: Floats, faults: dict[int, str], notes: Sequence[list[str]]) -> Floats:
+        """The treated rows. What the operations say of each is added to its `notes`."""
+        for operation in self.operations:
+            for row, note in operation.notes(X).items():
+                notes[row].append(note)
+            X = Pipeline((operation,))(X, faults)
+        return X
+
     @property
     def normalises(self) -> bool:
         return any(operation.normalises for operation in self.operations)

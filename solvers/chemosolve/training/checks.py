@@ -15,6 +15,8 @@ from chemosolve.data.samples import LARGEST_VALUE, Samples, listing
 from chemosolve.data.stack import Stack
 from chemosolve.errors import DataError
 from chemosolve.model.card import MethodName
+from chemosolve.preprocessing.concentrations import TableLog
+from chemosolve.preprocessing.ranges import DropWild
 from chemosolve.training.options import Options
 from chemosolve.validation.conformal import samples_needed
 from chemosolve.validation.replicates import stated_groups
@@ -61,7 +63,7 @@ def check_job(samples: Samples, method: MethodName, options: Options) -> Arrange
     usable = sorted(set(usable) - set(challenge_rows(samples, usable, options)))
     kept = samples.take(usable) if len(usable) < len(samples) else samples
     check_targets(kept, options, stated_groups(kept))
-    if samples.kind != "smiles" and all(np.array_equal(X[row], X[usable[0]]) for row in usable):
+    if samples.kind != "smiles" and all(np.array_equal(X[row], X[usable[0]], equal_nan=True) for row in usable):
         raise DataError(f"{samples.kind}: every row is the same")
     return arranged
 
@@ -84,7 +86,7 @@ def _arrange(samples: Samples, options: Options) -> Arranged:
     if samples.kind == "spectra":
         layout: Grid | Descriptors = Grid.learn(samples, width, options.exclude)
     else:
-        layout = Descriptors(width, None if samples.names is None else tuple(samples.names))
+        layout = Descriptors.learn(samples, width)
     return Arranged(layout, *layout.arrange(samples)[:2])
 
 
@@ -190,5 +192,7 @@ def _check_options(samples: Samples, method: MethodName, options: Options) -> No
     for step in options.preprocessing or []:
         if samples.shape is not None and step.step in _ONE_TRACE_ONLY:
             raise DataError(f"preprocessing: {step.step} is not for two dimensions: {_ONE_TRACE_ONLY[step.step]}")
+        if samples.kind == "spectra" and isinstance(step, DropWild | TableLog):
+            raise DataError(f"preprocessing: {step.step} is for descriptors, not for spectra")
         if samples.kind == "smiles" or (step.needs_axis and samples.kind != "spectra"):
             raise DataError(f"preprocessing: {step.step} does not apply to {samples.kind}")

@@ -15,6 +15,7 @@ from chemoserve.ingest.entries import list_entries
 from chemoserve.ingest.readers.files import read_file
 from chemoserve.ingest.uploads import READER, Uploads
 from chemoserve.processes.pool import ProcessPool
+from chemosolve.data.cells import limits
 from chemosolve.errors import DataError
 
 IDS, LABELS = ["007", "1E5", "NA", "lot 4"], ["Côte d'Ivoire", "Perú", "Perú", "Côte d'Ivoire"]
@@ -235,8 +236,9 @@ def test_descriptors_are_not_lost_to_their_names_or_their_gaps():
     assert (read.names, read.target_names, list(read.faults)) == (
         ["Y", "NO", "Cd", "logP", "K", "Fat"],
         ["Fat %"],
-        [0, 1],
+        [],
     )
+    assert limits(np.array(read.rows))[:2, 2] == pytest.approx([0.1, 0.1])
     with pytest.raises(DataError, match="ignore_columns: there is no column 'Ft'"):
         samples({"t.csv": table}, ignore_columns=["Ft"])
 

@@ -21,13 +21,14 @@ from chemoserve import budget
 from chemoserve.errors import MalformedError, TooLargeError
 from chemoserve.limits import MAX_ROWS, MAX_VALUES
 from chemosolve.arrays import Floats
+from chemosolve.data.cells import read_cell
 from chemosolve.errors import DataError
 
 Bytes = bytes | bytearray
 
 _SPACE = rb"[ \t\r\n]*+"
 # In valid JSON this matches nothing but the end of a key, since a quote inside a string has a backslash before it.
-_LIST_FIELD = re.compile(rb'"(spectra|descriptors|axis|data)"_:_(\[)_(\[)?+_(?!")'.replace(b"_", _SPACE))
+_LIST_FIELD = re.compile(rb'"(spectra|descriptors|axis|data)"_:_(\[)_(\[)?+_(?=("?))'.replace(b"_", _SPACE))
 _AFTER_ROW = re.compile(rb"_(?:,_(\[)|\])".replace(b"_", _SPACE))
 _TABLES = ("spectra", "descriptors")
 _MARK = os.urandom(12).hex()  # stands in the place of a lifted list; no caller can know it
@@ -102,21 +103,31 @@ def _read_list(field: str, items: list[Any]) -> Any:
     if field not in _TABLES:
         return items
     budget.check(budget.LINES, len(items), f"{field}:")
-    return _table(len(items), map(as_numbers, items), sum(len(item) for item in items if type(item) is list))
+    rows = (as_numbers(item, field == "descriptors") for item in items)
+    return _table(len(items), rows, sum(len(item) for item in items if type(item) is list))
 
 
-def as_numbers(items: Any) -> Floats | str:
-    """The values, or what is wrong with them."""
+def as_numbers(items: Any, descriptors: bool = False) -> Floats | str:
+    """The values, or what is wrong with them. Descriptors may be null, or say that they are below a limit."""
     if not isinstance(items, list):
         return "is not a list of numbers"
+    if descriptors:
+        items = [_as_cell(item) if item is None or type(item) is str else item for item in items]
     kinds = list(map(type, items))
     if wrong := _KINDS.keys() & kinds:
         index = min(map(kinds.index, wrong))
-        return f"the value at index {index} is {_KINDS[kinds[index]]}, not a number"
+        return f"the value at index {index} is {_KINDS[kinds[index]]}, not a number" + (
+            ', null, or a limit such as "<0.05" or "<LOD"' * descriptors
+        )
     try:
         return np.array(items, dtype=float)
     except OverflowError:
-        return np.array([float(str(item)) for item in items])  # by way of text, a huge integer becomes infinity
+        # By way of text, a huge integer becomes infinity.
+        return np.array([float(str(item)) if type(item) is int else item for item in items])
+
+
+def _as_cell(text: str | None) -> float | str | None:
+    return text if (cell := read_cell(text or "")) is None else cell
 
 
 def _table(count: int, rows: Any, most_values: float) -> Rows:
@@ -141,14 +152,17 @@ def _lift(body: Bytes) -> tuple[Bytes, dict[str, Any]]:
     rows = 0
     while field := _LIST_FIELD.search(body, searched):
         value: Any = None
+        if field[4] and field[1] != b"descriptors":  # a list of texts
+            searched = field.end()
+            continue
         try:
             if field[3] and field[1] != b"axis":
-                value, searched = _lift_rows(body, field.start(3))
+                value, searched = _lift_rows(body, field.start(3), field[1] == b"descriptors")
             elif field[1] in (b"axis", b"data"):
                 value = _numbers(body, field.start(2), searched := body.index(b"]", field.start(2)) + 1)
         except (ValueError, RecursionError):  # nested, or holds a bracket in a string, or is no JSON at all
             pass
-        if value is None or isinstance(value, str):
+        if value is None or isinstance(value, str) or (field[1] == b"data" and getattr(value, "faults", None)):
             break  # searching on could take quadratic time
         mark = f"{_MARK}{len(lifted)}"
         rest += body[copied : field.start(2)] + f'"{mark}"'.encode()
@@ -158,7 +172,7 @@ def _lift(body: Bytes) -> tuple[Bytes, dict[str, Any]]:
     return rest + body[copied:] if lifted else body, lifted
 
 
-def _lift_rows(body: Bytes, start: int) -> tuple[Rows, int]:
+def _lift_rows(body: Bytes, start: int, descriptors: bool) -> tuple[Rows, int]:
     spans: list[tuple[int, int]] = []
     most = min(MAX_ROWS, budget.current().limit(budget.LINES))
     while start >= 0 and len(spans) <= most:
@@ -170,10 +184,10 @@ def _lift_rows(body: Bytes, start: int) -> tuple[Rows, int]:
         raise TooLargeError(f"the body has a table of more than the limit of {MAX_ROWS:,} rows")
     budget.check(budget.LINES, len(spans), "the body")
     assert following is not None
-    return _table(len(spans), (_numbers(body, *span) for span in spans), len(body) / 2), following.end()
+    return _table(len(spans), (_numbers(body, *span, descriptors) for span in spans), len(body) / 2), following.end()
 
 
-def _numbers(body: Bytes, start: int, end: int) -> Floats | str:
+def _numbers(body: Bytes, start: int, end: int, descriptors: bool = False) -> Floats | str:
     """Of a list whose only closing bracket is its last byte: one that opens inside it cannot pass unnoticed."""
     parser, view = _own.parser, memoryview(body)
     try:
@@ -193,4 +207,4 @@ def _numbers(body: Bytes, start: int, end: int) -> Floats | str:
         raise ValueError("too long to look for its fault")
     if any(body.find(opening, start + 1, end) >= 0 for opening in (b"[", b"{")):
         raise ValueError("not a flat list")
-    return as_numbers(json.loads(body[start:end]))  # this reads NaN and overflow, whose row can then be named
+    return as_numbers(json.loads(body[start:end]), descriptors)  # this reads NaN and overflow too

@@ -30,28 +30,28 @@ def split(body: Bytes, json_length: str | None) -> tuple[Bytes, memoryview]:
     return body[: int(json_length)], memoryview(body)[int(json_length) :]
 
 
-def numbers(name: str, datatype: str, shape: Sequence[int], content: Any) -> Floats:
+def numbers(name: str, datatype: str, shape: Sequence[int], content: Any, descriptors: bool = False) -> Floats:
     """`content` is bytes, or JSON `data`, flat or nested. It must be exactly what its type and shape declare."""
     if (dtype := NUMERIC.get(datatype)) is None:
         raise DataError(f"{name}: has the datatype {datatype}, but must hold numbers, such as FP64 or FP32")
     if isinstance(content, memoryview):
         if len(content) != (expected := math.prod(shape) * dtype.itemsize):
             raise DataError(f"{name}: has {len(content)} bytes, but {datatype} of shape {list(shape)} takes {expected}")
-        return np.require(np.frombuffer(content, dtype), float, "A").reshape(shape)
+        table = np.require(np.frombuffer(content, dtype), float, "A").reshape(shape)
+        return np.where(np.isnan(table), np.nan, table) if descriptors else table  # every NaN means "not measured"
     values: Any
     if isinstance(content, Rows):
-        for index, fault in content.faults.items():
-            raise DataError(f"{name}[{index}]: {fault}")
         values = content.rows
         if not isinstance(values, np.ndarray) or values.shape != tuple(shape):
             raise DataError(f"{name}: its data are not nested as its shape, {list(shape)}, says")
     elif isinstance(content, np.ndarray):
         values = content
-    elif isinstance(values := as_numbers(_flat(name, shape, content)), str):
+    elif isinstance(values := as_numbers(_flat(name, shape, content), descriptors), str):
         raise DataError(f"{name}: {values}")
     _require_count(name, shape, values.size)
     limits: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
-    if not float(limits.min) <= values.min() <= values.max() <= float(limits.max):  # also false for NaN
+    given = values[~np.isnan(values)] if descriptors and dtype.kind == "f" else values
+    if not float(limits.min) <= given.min(initial=0) <= given.max(initial=0) <= float(limits.max):  # false for NaN
         raise DataError(f"{name}: holds a number that {datatype} cannot")
     if dtype.kind != "f" and (values != np.trunc(values)).any():
         raise DataError(f"{name}: holds a fraction, but its datatype is {datatype}")

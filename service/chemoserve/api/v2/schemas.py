@@ -117,7 +117,7 @@ def _sample_shape(layout: Layout) -> list[int]:
 def _read(tensor: InferenceTensor, field: str, content: Any) -> Any:
     name, shape = tensor.name, tensor.shape
     if field in ("spectra", "descriptors"):
-        if (table := tensors.numbers(name, tensor.datatype, shape, content)).ndim < 2:
+        if (table := tensors.numbers(name, tensor.datatype, shape, content, field == "descriptors")).ndim < 2:
             raise DataError(f"{name}: has the shape {shape}, but {field} need [samples, values]")
         return table
     if shape[1:] not in ([], [1]):

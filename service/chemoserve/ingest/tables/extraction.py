@@ -1,8 +1,8 @@
 """A grid as a table, once it is known whether its samples are rows or columns."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from chemoserve.ingest.tables.sheets import Row
 from chemoserve.ingest.tables.traces import FEWEST_POINTS
 from chemoserve.limits import check_texts
 from chemosolve.arrays import Floats, Ints
+from chemosolve.data.cells import limits, read_cell
 from chemosolve.data.samples import listing
 from chemosolve.errors import DataError
 
-_NO_VALUE = re.compile(r"|-+|[<>].*|n[./]?[dag]\.?|nan|lo[dq]|#.*", re.IGNORECASE)  # in the place of a number
+_NO_VALUE = re.compile(r"[<>#].*|n[./]?g\.?", re.IGNORECASE)  # in the place of a number, beside what can be read
 _MOST_KEPT_AS_TEXT = 200  # columns
 _LINES_PER_FIELD = 5  # that take as long to read
 
@@ -42,7 +43,7 @@ def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> SampleTab
     titles, top, body, notes = rows[0].all_texts(), rows[0].numbers, rows[1:], []
     is_spectrum = np.isfinite(top).sum() >= FEWEST_POINTS or options.kind == "spectra"
     if np.isfinite(top[1:]).all() and len(top) > 1 and not _could_be_axis(top[np.isfinite(top)], titles[0]):
-        return _without_headings(rows)
+        return _without_headings(rows, options, decimal)
     if not body:
         raise DataError("has headings, but no samples")
     if titles[0] and _has_row_names(body, len(titles)):
@@ -60,7 +61,7 @@ def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> SampleTab
                 f"line {rows[0].line}: the heading {titles[strays[0]]!r} is among axis values, but is not one"
             )
     else:
-        columns = _descriptors(titles, body, options, notes)
+        columns = _descriptors(titles, body, options, decimal, notes)
     # Beside SMILES, or in a sheet of labels, columns of numbers may be targets as well.
     shown = np.setdiff1d(
         range(len(titles)), columns if is_spectrum or len(titles) > _MOST_KEPT_AS_TEXT else []
@@ -69,9 +70,7 @@ def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> SampleTab
     texts = list(zip(*(row.texts(shown) for row in body), strict=True))
     fields = _fields([titles[column] or ("id" if column == 0 else "") for column in shown], texts)
 
-    faults = {index: fault for index, row in enumerate(body) if (fault := _fault(row, columns, len(titles)))}
-    whole = slice(columns[0], columns[-1] + 1) if len(columns) and np.all(np.diff(columns) == 1) else columns
-    values = [np.zeros(len(columns)) if index in faults else row.numbers[whole] for index, row in enumerate(body)]
+    values, faults = _measurements(body, columns, len(titles), None if is_spectrum else decimal)
     if is_spectrum:
         return SampleTable(
             fields, values, faults, top[columns], headings.unit_in(titles[0]), decimal=decimal, notes=notes
@@ -93,14 +92,14 @@ def _could_be_axis(values: Floats, corner: str) -> bool:
     )
 
 
-def _without_headings(rows: list[Row]) -> SampleTable:
+def _without_headings(rows: list[Row], options: ReadingOptions, decimal: str) -> SampleTable:
     width, has_ids = len(rows[0].numbers), bool(np.isnan(rows[0].numbers[0]))
     budget.spend(budget.VALUES, max(len(rows) * width, sum(len(row.numbers) for row in rows)))
     columns = np.arange(has_ids, width)
-    faults = {index: fault for index, row in enumerate(rows) if (fault := _fault(row, columns, width))}
+    values, faults = _measurements(rows, columns, width, decimal if options.kind == "descriptors" else None)
     fields = {"id": [row.text(0) for row in rows]} if has_ids else {}
     notes = ["there are no headings, so each line was read as a sample"]
-    return SampleTable(fields, [row.numbers[has_ids:] for row in rows], faults, notes=notes)
+    return SampleTable(fields, values, faults, notes=notes)
 
 
 def _has_row_names(body: list[Row], n_headings: int) -> bool:
@@ -113,7 +112,7 @@ def _has_row_names(body: list[Row], n_headings: int) -> bool:
     )
 
 
-def _descriptors(titles: list[str], body: list[Row], options: ReadingOptions, notes: list[str]) -> Ints:
+def _descriptors(titles: list[str], body: list[Row], options: ReadingOptions, decimal: str, notes: list[str]) -> Ints:
     """The columns of numbers that have no other role. A few or many of their cells may hold none."""
     if options.descriptor_columns:
         index = headings.Index(titles)
@@ -122,15 +121,20 @@ def _descriptors(titles: list[str], body: list[Row], options: ReadingOptions, no
     for values, row in zip(numbers, body, strict=True):
         values[: len(row.numbers)] = row.numbers[: len(titles)]
     taken, missing = headings.with_roles(titles, options), np.isnan(numbers)
-    usable = ~missing.all(axis=0)
+    usable = np.ones(len(titles), dtype=bool)
     for column, (title, values) in enumerate(zip(titles, numbers.T, strict=True)):
         numbers_the_rows = headings.is_counter(title) and (counts_up(values) or "rep" in title.casefold())
         usable[column] &= bool(title) and title not in taken and not numbers_the_rows
     doubtful, words = missing & usable & (2 * missing.sum(axis=0) > len(body)), np.zeros(len(titles), dtype=int)
+    below_limit = np.zeros(len(titles), dtype=bool)
     for sample in np.flatnonzero(doubtful.any(axis=1)).tolist():
         columns = np.flatnonzero(doubtful[sample]).tolist()
-        words[columns] += [not _NO_VALUE.fullmatch(cell) for cell in body[sample].texts(columns)]
-    usable &= 2 * words <= len(body)
+        texts = body[sample].texts(columns)
+        cells = [read_cell(text, decimal) for text in texts]
+        words[columns] += [cell is None and not _NO_VALUE.fullmatch(t) for cell, t in zip(cells, texts, strict=True)]
+        below_limit[columns] |= ~np.isnan(limits(np.array(cells, dtype=float)))
+    # What was never detected is kept, since a sample that has it is unlike the others.
+    usable &= np.where(missing.all(axis=0), below_limit & (words == 0), 2 * words <= len(body))
     if usable.any() and (spare := [t for c, t in enumerate(titles) if c and t and t not in taken and not usable[c]]):
         notes.append(f"these columns hold no measurements and were left out: {listing(spare, 10)}")
     return np.flatnonzero(usable)
@@ -151,6 +155,8 @@ def in_columns(rows: list[Row], options: ReadingOptions, decimal: str) -> Sample
         header = [rows[0], *(row for row in rows[1:] if row.text(0) in taken)]
         body = [row for row in rows[1:] if row.text(0) not in taken]
     width = Counter(len(row.numbers) for row in body).most_common(1)[0][0] if body else 0
+    if not is_spectrum:  # its last samples may lack most values
+        width = max(width, len(rows[0].numbers) * bool(body))
     if width < 2:
         raise DataError("has headings, but no samples")
     heads = [row.all_texts() for row in header]
@@ -167,12 +173,14 @@ def in_columns(rows: list[Row], options: ReadingOptions, decimal: str) -> Sample
         if len(row.numbers) > width or (is_spectrum and np.isnan(row.numbers[0])):
             raise DataError(f"line {row.line}: is not a position and {width - 1} intensities, like those around it")
         values[: len(row.numbers) - 1, index] = row.numbers[1:]
-    gaps = defaultdict(list)  # by line, so that each is split once
-    for sample in np.flatnonzero(np.isnan(values).any(axis=1)).tolist():
-        gaps[int(np.isnan(values[sample]).argmax())].append(sample + 1)
-    for index, columns in gaps.items():
-        for place, cell in zip(columns, body[index].texts(columns), strict=True):
-            faults[place - 1] = _cell_fault(body[index], place, cell)
+    for index in np.flatnonzero(np.isnan(values).any(axis=0)).tolist():
+        samples = [sample for sample in np.flatnonzero(np.isnan(values[:, index])).tolist() if sample not in faults]
+        cells = _read_gaps(body[index], [sample + 1 for sample in samples], width, None if is_spectrum else decimal)
+        for sample, cell in zip(samples, cells, strict=True):
+            if isinstance(cell, Fault):
+                faults[sample] = cell
+            else:
+                values[sample, index] = cell
     titles = [cells[0] for cells in heads]
     unit = next(filter(None, map(headings.unit_in, titles)), None)
     if titles and not headings.describes(titles[id_row], options):
@@ -210,15 +218,37 @@ def _fields(titles: Sequence[str], texts: Sequence[Sequence[str]]) -> dict[str, 
     return {title: list(cells) for title, cells in zip(titles, texts, strict=True) if title}
 
 
-def _fault(row: Row, columns: Ints, width: int) -> Fault | None:
-    """Why the row's cells in these columns cannot be used, if they cannot."""
-    if len(row.numbers) > width:
-        return Fault(f"line {row.line} has {len(row.numbers)} cells, but there are {width} headings")
-    present = columns[columns < len(row.numbers)]
-    bad = [*present[np.isnan(row.numbers[present])][:1], *columns[len(present) :][:1]]
-    return _cell_fault(row, bad[0], row.text(bad[0])) if bad else None
+def _measurements(
+    rows: list[Row], columns: Ints, width: int, decimal: str | None
+) -> tuple[list[Floats], dict[int, Fault]]:
+    """Each row's cells in these columns, and why some rows cannot be used. `decimal` is as in `_read_gaps`."""
+    whole = slice(columns[0], columns[-1] + 1) if len(columns) and np.all(np.diff(columns) == 1) else columns
+    values, faults = [], {}
+    for index, row in enumerate(rows):
+        short = width - len(row.numbers)
+        own = (np.append(row.numbers, np.full(short, np.nan)) if short > 0 else row.numbers)[whole]
+        if short < 0:
+            faults[index] = Fault(f"line {row.line} has {len(row.numbers)} cells, but there are {width} headings")
+        elif len(gaps := np.flatnonzero(np.isnan(own))):
+            own = own.copy()
+            for gap, cell in zip(gaps, _read_gaps(row, columns[gaps].tolist(), width, decimal), strict=True):
+                if isinstance(cell, Fault):
+                    faults[index] = cell
+                    break
+                own[gap] = cell
+        values.append(np.zeros(len(columns)) if index in faults else own)
+    return values, faults
 
 
-def _cell_fault(row: Row, column: int, cell: str) -> Fault:
-    problem = f"{cell[:30]!r} is not a number" if cell else "the cell is empty"
-    return Fault(f"line {row.line}, column {column + 1}: {problem}", in_cell=True)
+def _read_gaps(row: Row, columns: list[int], width: int, decimal: str | None) -> Iterator[float | Fault]:
+    """Cells that are no numbers. Only descriptors may have such, and only they come with the `decimal` of limits."""
+    # A line that lacks separators may have lost any of its cells, and not just the last.
+    is_cut = decimal and row.is_text and len(row.numbers) < width and len(row.cells(width)) < width
+    for column, text in zip(columns, row.texts(columns), strict=True):
+        if decimal and not is_cut and (cell := read_cell(text, decimal)) is not None:
+            yield cell
+        else:
+            problem = (
+                "the line ends early" if is_cut else f"{text[:30]!r} is not a number" if text else "the cell is empty"
+            )
+            yield Fault(f"line {row.line}, column {column + 1}: {problem}", in_cell=True)

@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -42,6 +42,7 @@ class Row:
     line: int
     numbers: Floats  # NaN where a cell is not a number; without the empty cells at its end
     cells: Callable[[int], Sequence[str]]  # as text, at least so many if it has them
+    is_text: bool = False  # a workbook does not keep the empty cells at the end of a row
 
     def text(self, column: int) -> str:
         return self.texts([column])[0]
@@ -112,7 +113,7 @@ def from_text(text: str, options: ReadingOptions) -> Sheet:
             return _split(text[start:end], separator, count)
 
         if not _COMMENT.match(text, start, end) and len(numbers := read_line(text[start:end])):
-            rows.append(Row(number, numbers, cells))
+            rows.append(Row(number, numbers, cells, is_text=True))
     return Sheet(_without_empty_start(rows), decimal)
 
 
@@ -140,7 +141,7 @@ def _without_empty_start(rows: list[Row]) -> list[Row]:
     if not rows or not all(np.isnan(row.numbers[0]) and not row.text(0) for row in rows):
         return rows
     empty = min(next((column for column, cell in enumerate(row.all_texts()) if cell), 0) for row in rows)
-    return [Row(row.line, row.numbers[empty:], partial(_after, empty, row.cells)) for row in rows]
+    return [replace(row, numbers=row.numbers[empty:], cells=partial(_after, empty, row.cells)) for row in rows]
 
 
 def _after(skipped: int, cells: Callable[[int], Sequence[str]], count: int) -> Sequence[str]:

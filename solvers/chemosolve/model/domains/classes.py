@@ -5,10 +5,12 @@ from typing import ClassVar
 import numpy as np
 
 from chemosolve.arrays import Floats
+from chemosolve.data.descriptors import Descriptors
 from chemosolve.data.layout import Columns, Layout
 from chemosolve.identity.distances import ClassDistances, parts
 from chemosolve.model.domains.alignment import UNALIGNED, AlignmentLimit
 from chemosolve.model.domains.domain import Position
+from chemosolve.preprocessing.ranges import Ranges
 from chemosolve.stored import stored
 
 _MARGIN = 0.5  # of the training range, on each side
@@ -66,6 +68,7 @@ class ClassDomain:
     classes: tuple[str, ...]  # none in a model of numbers, whose training samples count as one class
     gross: GrossLimits | None
     alignment: AlignmentLimit | None = None
+    ranges: Ranges | None = None  # of descriptors; among many columns, a distance can overlook one wild cell
 
     @property
     def limits_intensity(self) -> bool:
@@ -92,7 +95,21 @@ class ClassDomain:
             for row in (shares > 1).nonzero()[0].tolist():
                 position.distances[row] = max(position.distances[row], shares[row])
                 position.objections[row] = "; and ".join(filter(None, [position.objections.get(row), UNALIGNED]))
+        self.object_to_wild_cells(position, rows, layout)
         return position
+
+    def object_to_wild_cells(self, position: Position, rows: Floats, layout: Layout) -> None:
+        if self.ranges is None:
+            return
+        assert isinstance(layout, Descriptors)
+        excess = self.ranges.excess(rows)
+        for row in (excess.max(axis=1) > 1).nonzero()[0].tolist():
+            column = int(excess[row].argmax())
+            position.distances[row] = max(position.distances[row], excess[row, column])
+            position.objections[row] = (
+                f"{layout.titles[column]} is {rows[row, column]:g}, but most training samples have "
+                f"{self.ranges.lowest[column]:.3g} to {self.ranges.highest[column]:.3g}"
+            )
 
     def position(self, measures: Floats) -> Position:
         by_class = self.distances.distances(measures)
