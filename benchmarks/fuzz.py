@@ -39,7 +39,7 @@ def file_target(name, *choices):
         choice = content[0] if content else 0
         options = ReadingOptions(**[{}, *choices][choice // 2 % (len(choices) + 1)])
         # Not read_file, which would call any fault of ours a damaged file.
-        document = read_format(Path(name).suffix, content[1:], options, LIMIT)
+        document = read_format(name, content[1:], options, LIMIT)
         if isinstance(document, Traces):
             document = by_unit_mass(document, options.time_step) if options.ions else document.summed_over_scans()
         entries = list_entries([(name, document)], options, [], labelled=bool(choice % 2))

@@ -3,6 +3,7 @@
 import io
 import zipfile
 import zlib
+from collections.abc import Callable
 
 from chemoserve import budget
 from chemoserve.errors import TooLargeError
@@ -32,14 +33,17 @@ def expand(content: bytes | bytearray, limit: int) -> bytes:
     return b"".join(parts)
 
 
-def unzip(content: bytes, limit: int) -> dict[str, bytes]:
+def unzip(content: bytes, limit: int, wanted: Callable[[str], bool] = lambda _: True) -> dict[str, bytes]:
     """The members of a zip archive. None is expanded beyond the size that it declares."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if (size := sum(entry.file_size for entry in archive.infolist())) > limit:
+        entries = [entry for entry in archive.infolist() if wanted(entry.filename)]
+        if (size := sum(entry.file_size for entry in entries)) > limit:
             raise TooLargeError(f"expands to more than the limit of {limit:,} bytes")
         budget.spend(budget.BYTES, size)
         members = {}
-        for entry in archive.infolist():
+        for entry in entries:
+            if entry.flag_bits & 1:
+                raise DataError("is protected by a password; save a copy without one")
             if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # zipfile bounds no others
                 raise DataError("is compressed by a method other than deflate, which is not supported")
             with archive.open(entry) as member:

@@ -11,6 +11,7 @@ from chemosolve.errors import DataError
 from chemosolve.model.card import Fusion
 from chemosolve.training.options import Options
 
+MAX_FILES = 20_000
 MAX_ROWS = 2_000_000
 MAX_STRUCTURES = 200_000
 MAX_COLUMNS = 2_000_000

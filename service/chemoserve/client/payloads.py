@@ -3,7 +3,7 @@
 import io
 import math
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,13 +14,13 @@ from typing import Any, Literal, TypedDict
 
 import orjson
 
+from chemoserve import folders
 from chemoserve.client.errors import ChemoserveError
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _PER_ROW = ("spectra", "descriptors", "smiles", "ids", "replicates", "claims")
 _INDEXED = (*_PER_ROW, "groups", "labels", "values")
-_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 _SHEETS = (".xlsx", ".xls", ".ods")
 _HEADING_BYTES = 4096
 VALUES_PER_REQUEST = 2_000_000
@@ -48,7 +48,7 @@ class Data(TypedDict, total=False):
     labels: Any  # with `files`, the path of a sheet of labels
     values: Any  # a DataFrame's column labels name the targets
     target_names: Any
-    files: Paths  # a folder stands for all the files in and below it
+    files: Paths  # a folder stands for all the files in and below it, but a .D folder is one run
     kind: Literal["spectra", "descriptors", "smiles"]
     orientation: Literal["rows", "columns"]
     decimal: Literal[".", ","]
@@ -205,8 +205,7 @@ class Upload:
         if (sheet := fields.pop("labels", None)) is not None and not isinstance(sheet, str | os.PathLike):
             raise ChemoserveError("labels: with files, give the path of a sheet of labels")
         paths = list({path.resolve(): path for path in (*paths, *_expanded(sheet or ()))}.values())
-        repeats = Counter(path.name for path in paths)
-        files = [(path.name if repeats[path.name] == 1 else f"{path.parent.name}/{path.name}", path) for path in paths]
+        files = list(zip(folders.short_names([_in_full(path) for path in paths]), paths, strict=True))
         del fields["files"]
         return cls(files, fields, sheet is not None or any(path.suffix.lower() in _SHEETS for path in paths))
 
@@ -218,17 +217,40 @@ class Upload:
             return [self]
         parts, size = [list[tuple[str, Path]]()], 0
         for name, path in self.files:
-            size += path.stat().st_size
+            size += (own := sum(file.stat().st_size for file in _signals(path) or [path]))
             if parts[-1] and (size > BYTES_PER_REQUEST or len(parts[-1]) == FILES_PER_REQUEST):
-                parts, size = [*parts, []], path.stat().st_size
+                parts, size = [*parts, []], own
             parts[-1].append((name, path))
-        if len(parts) > 1 and any(_mentions_claims(path) for _, path in self.files):
+        if len(parts) > 1 and any(path.is_file() and _mentions_claims(path) for _, path in self.files):
             return [self]  # a part without the sheet would lose its claims
         return [Upload(files, self.fields, has_sheet=False) for files in parts]
 
     def as_request(self, **more: Any) -> dict[str, Any]:
         fields = self.fields | {name: value for name, value in more.items() if value is not None}
-        return {"data": fields, "files": [("file", (name, io.BytesIO(path.read_bytes()))) for name, path in self.files]}
+        return {"data": fields, "files": [("file", (name, io.BytesIO(_content(path)))) for name, path in self.files]}
+
+
+def _in_full(path: Path) -> Path:
+    """Without "." or "..", and with links keeping the names that they were given."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def is_run(path: Path) -> bool:
+    return path.is_dir() and folders.is_run(_in_full(path).name, (entry.name for entry in path.iterdir()))
+
+
+def _signals(path: Path) -> list[Path]:
+    return (
+        [entry for entry in path.iterdir() if folders.is_signal(entry.name) and entry.is_file()]
+        if path.is_dir()
+        else []
+    )
+
+
+def _content(path: Path) -> bytes:
+    return (
+        folders.pack((file.name, file.read_bytes()) for file in _signals(path)) if path.is_dir() else path.read_bytes()
+    )
 
 
 def _mentions_claims(path: Path) -> bool:
@@ -238,9 +260,10 @@ def _mentions_claims(path: Path) -> bool:
 
 def _expanded(paths: Paths) -> Iterator[Path]:
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        if path.is_dir():
-            inside = sorted(entry for entry in path.iterdir() if not entry.name.startswith((".", "~$")))
-            yield from _expanded(entry for entry in inside if entry.name.lower() not in _SYSTEM_FILES)
+        if path.is_dir() and not is_run(path):
+            inside = sorted(entry for entry in path.iterdir() if not folders.is_system_file(entry.name))
+            sequence = any(map(is_run, inside))
+            yield from _expanded(entry for entry in inside if not (sequence and folders.is_of_sequence(entry.name)))
         elif path.exists():
             yield path
         else:

@@ -1,6 +1,6 @@
 """What a file holds, whatever its format: traces, or a table."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -83,6 +83,7 @@ class Traces:
     traces: list[Trace]
     channels: bool = False  # they are views of one sample, of which the first is the one to use
     notes: list[str] = field(default_factory=list)
+    needs_signal: bool = False  # no channel comes first, as among the wavelengths of a diode array
 
     def __post_init__(self) -> None:
         if not any(len(trace.x) for trace in self.traces):
@@ -90,15 +91,18 @@ class Traces:
 
     @property
     def is_run(self) -> bool:
-        return len(self.traces) > 1 and all(trace.time is not None for trace in self.traces)
+        """Spectra that all state the same time, as the spots of a MALDI plate do, are no run."""
+        times = {trace.time for trace in self.traces}
+        return len(times) > 1 and None not in times
 
     def summed_over_scans(self) -> "Traces":
         """A run of mass scans as its total ion chromatogram. Anything else stays as it is."""
         times = [trace.time for trace in self.traces]
         if not self.is_run:
             return self
-        total = Trace(np.array(times, dtype=float), np.array([trace.y.sum() for trace in self.traces]), "s")
-        return Traces([total], notes=[*self.notes, "read as the total ion chromatogram of its scans"])
+        sums = np.array([trace.y.sum() for trace in self.traces])
+        total = replace(self.traces[0], x=np.array(times, dtype=float), y=sums, unit="s", peaks=False, time=None)
+        return Traces([total], channels=True, notes=[*self.notes, "read as the total ion chromatogram of its scans"])
 
 
 class Fault(NamedTuple):

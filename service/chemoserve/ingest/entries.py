@@ -8,6 +8,7 @@ from typing import Any
 from chemoserve.errors import about
 from chemoserve.ingest.documents import Document, IonTraces, ReadingOptions, SampleTable, Traces
 from chemoserve.ingest.labels import Sample, look_up
+from chemoserve.ingest.signals import check_same_signal, choose_signal
 from chemoserve.ingest.tables import headings
 from chemoserve.ingest.tables.roles import Known, describe
 from chemosolve.arrays import Floats
@@ -49,6 +50,8 @@ def list_entries(
     for asked, option in headings.asked_for(options):
         if not index.like(asked):
             index.match(asked, option)  # which says what columns there are
+    if not every_trace and options.signal is None:
+        check_same_signal(measurements)
     entries = []
     for name, document in measurements or documents:
         notes += [(name, note) for note in document.notes]
@@ -93,6 +96,8 @@ def _is_spectra(document: Document) -> bool:
 def _of_traces(name: str, document: Traces, options: ReadingOptions, notes: Notes, every_trace: bool) -> list[Entry]:
     traces = document.traces
     if document.channels and len(traces) > 1 and not every_trace:
+        with about(name):
+            choose_signal([trace.name for trace in traces], None, default=None if document.needs_signal else 0)
         notes.append((name, f"only the first of its {len(traces)} traces was used"))
         traces = traces[:1]
     return [

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from chemoserve import budget
 from chemoserve.errors import TooLargeError, about
+from chemoserve.ingest.archives import unpack
 from chemoserve.ingest.assembly import assemble
 from chemoserve.ingest.documents import Document, IonTraces, ReadingOptions, Traces
 from chemoserve.ingest.entries import Entry, Notes, list_entries
@@ -29,6 +31,10 @@ class Uploads:
     options: ReadingOptions
     limit: int  # bytes, for each file once expanded and for the numbers of all of them
 
+    @cached_property
+    def _unpacked(self) -> list[tuple[str, bytes]]:
+        return unpack(self.files, self.limit, self.options.encoding)
+
     def entries(self, readers: ProcessPool, *, scans: bool) -> tuple[list[Entry], list[str]]:
         """Everything that the files hold, and notes on how it was read."""
         notes: Notes = []
@@ -40,7 +46,7 @@ class Uploads:
     ) -> tuple[Samples, list[str]]:
         """For training or, with the `layout` of a model, for that model."""
         options, notes = self.options, Notes()
-        if layout is not None and options.kind is None and (len(self.files) == 1 or layout.kind != "spectra"):
+        if layout is not None and options.kind is None and (len(self._unpacked) == 1 or layout.kind != "spectra"):
             options = options.model_copy(update={"kind": layout.kind})
         if names := not options.descriptor_columns and getattr(layout, "names", None):
             options = options.model_copy(update={"descriptor_columns": list(names)})
@@ -76,14 +82,16 @@ class Uploads:
 
         if options.time_step and not options.ions:
             raise DataError("time_step: goes with `ions`")
-        check_texts("the file name", (name for name, _ in self.files))
-        _charge(f"{len(self.files):,} files", {budget.LINES: _LINES_PER_FILE * len(self.files)})
+        check_texts("the file name", (name for name, _ in self._unpacked))
+        _charge(f"{len(self._unpacked):,} files", {budget.LINES: _LINES_PER_FILE * len(self._unpacked)})
         documents, room = [], self.limit
-        for (name, _), (document, spent) in zip(self.files, readers.map(read, self.files), strict=True):
+        for (name, _), (document, spent) in zip(self._unpacked, readers.map(read, self._unpacked), strict=True):
             _charge(name, spent)
             if to_train and isinstance(document, IonTraces):  # before every file has been expanded
                 check_grid(
-                    len(self.files), document.rows.shape, seconds=float(np.ptp(document.times)) / len(document.times)
+                    len(self._unpacked),
+                    document.rows.shape,
+                    seconds=float(np.ptp(document.times)) / len(document.times),
                 )
             rows = [trace.y for trace in document.traces] if isinstance(document, Traces) else document.rows
             if (room := room - 2 * sum(map(len, rows))) < 0:  # written out, a number takes at least two bytes

@@ -1,5 +1,6 @@
 """Conversion between the units in which one axis may be given."""
 
+import re
 import unicodedata
 
 from chemosolve.arrays import Floats
@@ -21,8 +22,21 @@ _UNITS = {
 }
 
 
+_AFTER_WORDS = re.compile(r"[A-Za-z. ]{3,40}?(?:[(\[,/]| in )\s*+([^()\[\]]{1,20})[)\]]?")
+
+
+def _spelling(unit: str) -> str:
+    return unicodedata.normalize("NFKC", unit).casefold().replace(" ", "").replace("\u2212", "-")
+
+
+def bare_unit(text: str) -> str:
+    """The "nm" of "Wavelength (nm)". Text that does not end in a known unit stays as it is."""
+    found = _AFTER_WORDS.fullmatch(text.strip())
+    return found[1].strip() if found and _spelling(found[1]) in {*_UNITS, "ppm", "hz", "m/z"} else text
+
+
 def _identify(unit: str) -> tuple[str, float]:
-    spelling = unicodedata.normalize("NFKC", unit).casefold().replace(" ", "").replace("\u2212", "-")
+    spelling = _spelling(bare_unit(unit))
     return _UNITS.get(spelling, (spelling, 1.0))
 
 

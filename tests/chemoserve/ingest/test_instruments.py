@@ -11,12 +11,12 @@ OPUS = b"\x0a\x0a\xfe\xfe"
 @pytest.mark.parametrize("length", range(4, 24))
 def test_an_opus_file_that_ends_within_its_header_is_refused(length):
     with pytest.raises(DataError, match="is cut short: its header"):
-        instruments.read_opus(OPUS.ljust(length, b"\xfe"))
+        instruments.read_opus(OPUS.ljust(length, b"\xfe"), None)
 
 
 def test_an_opus_file_that_ends_within_its_directory_is_refused():
     with pytest.raises(DataError, match="cut short"):
-        instruments.read_opus(OPUS + struct.pack("<d3i", 920622, 24, 40, 1) + bytes(5))
+        instruments.read_opus(OPUS + struct.pack("<d3i", 920622, 24, 40, 1) + bytes(5), None)
 
 
 @pytest.mark.parametrize("length", range(4, 16))

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chemoserve.ingest.documents import ReadingOptions
 from chemoserve.ingest.readers import jcamp
 from chemosolve.errors import DataError
 
@@ -37,7 +38,7 @@ def encode(values, form, per_line=6):
     st.sampled_from(["affn", "pac", "sqz", "sqzdup", "dif", "difdup"]),
 )
 def test_every_compression_decodes_to_what_was_encoded(values, form):
-    (trace,) = jcamp.read(encode(values, form)).traces
+    (trace,) = jcamp.read(encode(values, form), ReadingOptions()).traces
     assert (2 * trace.y).tolist() == values
     assert trace.x.tolist() == pytest.approx(list(range(100, 100 + 10 * len(values), 10)))
 
@@ -61,7 +62,7 @@ LINES = encode(list(range(24)), "affn").split("\n")
 )
 def test_counts_and_check_values_are_honoured(text, cause):
     with pytest.raises(DataError, match=cause):
-        jcamp.read(text)
+        jcamp.read(text, ReadingOptions())
 
 
 @settings(max_examples=5 * settings().max_examples)
@@ -75,7 +76,7 @@ def test_a_mutated_file_is_read_or_refused(edits):
     for place, removed, added in edits:
         text = text[:place] + added + text[place + removed :]
     try:
-        traces = jcamp.read(text).traces
+        traces = jcamp.read(text, ReadingOptions()).traces
     except DataError:
         return
     assert len(traces[0].y) == 24

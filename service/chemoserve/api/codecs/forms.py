@@ -12,11 +12,10 @@ from chemoserve.api.schemas import Slug, Text
 from chemoserve.errors import MalformedError
 from chemoserve.ingest.documents import ReadingOptions
 from chemoserve.ingest.uploads import Uploads
+from chemoserve.limits import MAX_FILES
 from chemosolve.errors import DataError
 from chemosolve.model.card import MethodName
 from chemosolve.training.options import Options
-
-MAX_FILES = 20_000
 
 
 class ReadForm(ReadingOptions):

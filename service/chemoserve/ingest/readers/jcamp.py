@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
 
 from chemoserve import budget
-from chemoserve.ingest.documents import Trace, Traces
-from chemoserve.ingest.readers import asdf
+from chemoserve.ingest.documents import ReadingOptions, Trace, Traces
+from chemoserve.ingest.readers import asdf, blocks
 from chemosolve.arrays import Floats
-from chemosolve.data.units import in_seconds
+from chemosolve.data.units import bare_unit, in_seconds, quantity_of
 from chemosolve.errors import DataError
 
 MAX_POINTS = 20_000_000  # of a file; a few bytes of repeat counts can declare any number
@@ -66,7 +67,7 @@ class _Block:
         raise DataError(f"line {self.entries[label].number}: ##{label} is {text[:30]!r}, which is not a number")
 
 
-def read(text: str) -> Traces:
+def read(text: str, options: ReadingOptions) -> Traces:
     open_blocks: list[_Block] = []
     traces: list[Trace] = []
     channels, room, counted = False, MAX_POINTS, True
@@ -94,7 +95,7 @@ def read(text: str) -> Traces:
         raise DataError("ends without ##END, so it is cut short")
     if open_blocks and not (counted and traces and traces[-1].time is not None):
         raise DataError("ends without ##END, so it is cut short")
-    return Traces(traces, channels)
+    return blocks.measurements(Traces(traces, channels), options)
 
 
 def _entries(text: str) -> Iterator[_Entry]:
@@ -147,18 +148,53 @@ def _trace(block: _Block, table: _Entry, room: int) -> Trace:
         x = np.linspace(header("FIRSTX", "FIRST", x_symbol), header("LASTX", "LAST", x_symbol), len(y))
         _check_sequence(x, starts, x_factor)
 
-    unit, time = (block.text("UNITS", x_symbol) if paged else block.text("XUNITS")) or None, _time(block)
-    peaks = table.label == "PEAKTABLE" or "PEAKS" in form or (time is not None and bool(listed))
-    return Trace(x, y * y_factor, unit or ("m/z" if time is not None else None), peaks, time)
+    unit = bare_unit(block.text("UNITS", x_symbol) if paged else block.text("XUNITS"))
+    y_unit = block.text("UNITS", y_symbol) if paged else block.text("YUNITS")
+    name = (block.text("VARNAME", y_symbol) if paged else "") or block.text("TITLE")
+    kind, time = block.text("DATATYPE").upper(), _time(block)
+    of_masses = time is not None or "MASS SPEC" in kind
+    peaks = table.label == "PEAKTABLE" or "PEAKS" in form
+    peaks |= bool(listed) and (time is not None or "PEAK" in kind or (of_masses and "CONTINUOUS" not in kind))
+    if not peaks and (shifts := _chemical_shifts(block, x, unit)) is not None:
+        x, unit = shifts, "ppm"
+    unit = unit or ("m/z" if of_masses else "")
+    return Trace(x, y * y_factor, unit or None, peaks, time, name or None, y_unit or None)
+
+
+def _chemical_shifts(block: _Block, x: Floats, unit: str) -> Floats | None:
+    """The axis in ppm, if ##.SHIFT REFERENCE gives the shift of one of its points: (kind, compound, point, shift)."""
+    reference, quantity = block.entries.get(".SHIFTREFERENCE"), quantity_of(unit)
+    if reference is None or quantity not in ("hz", "ppm"):
+        return None
+    try:
+        point, shift = (float(item.strip("() ")) for item in reference.items[-2:])
+    except ValueError:  # it names only the compound
+        return None
+    # Points count from 1. Some writers call the first 0; others write "0, 0" for an axis that needs no correction.
+    if point == 0 and (shift == 0 or quantity == "ppm"):
+        return None
+    if not (0 <= point <= len(x) and np.isfinite(shift)):
+        raise DataError(f"line {reference.number}: its shift reference is at point {point:g} of {len(x)}")
+    megahertz = block.number(".OBSERVEFREQUENCY", default=0) if quantity == "hz" else 1.0
+    if megahertz <= 0:
+        return None
+    shifts: Floats = (x - np.interp(point, np.arange(1, len(x) + 1), x)) / megahertz + shift
+    return shifts
 
 
 def _check_sequence(x: Floats, starts: list[tuple[int, int, float]], factor: float) -> None:
     """Each line begins with the X of its first point, which shows lines that are lost, doubled or swapped."""
     step = abs(x[-1] - x[0]) / max(len(x) - 1, 1)
     for number, index, stated in starts:
-        rounding = abs(factor) if stated.is_integer() else 0.0
-        if not abs(stated * factor - x[index]) <= _X_SLACK * step + rounding + 1e-6 * abs(x[index]):
+        excess = abs(stated * factor - x[index]) - _X_SLACK * step - 1e-6 * abs(x[index])
+        if not (excess <= 0 or excess <= abs(factor) * _last_place(stated)):
             raise DataError(f"line {number}: it starts at {stated * factor:g}, where {x[index]:g} is due")
+
+
+def _last_place(number: float) -> float:
+    """What a writer may have rounded away."""
+    exponent = Decimal(repr(number)).normalize().as_tuple().exponent
+    return 10.0 ** min(exponent, 0) if isinstance(exponent, int) else 0.0
 
 
 def _time(block: _Block) -> float | None:
