@@ -63,6 +63,13 @@ class ReadingOptions(Record):
     """With `ions`: average the scans over bins of so many seconds."""
 
 
+class LabelOptions(ReadingOptions):
+    """For reading a file as a sheet of labels: a row for each sample, and no measurements."""
+
+    kind: Kind | None = "descriptors"
+    orientation: Literal["rows", "columns"] | None = "rows"
+
+
 @dataclass(frozen=True)
 class Trace:
     x: Floats
@@ -122,6 +129,7 @@ class SampleTable:
     names: list[str] | None = None  # of descriptors
     decimal: str = "."
     notes: list[str] = field(default_factory=list)
+    of_labels: bool = False  # it was found to describe the samples of other files or sheets
 
     def __post_init__(self) -> None:
         if not len(self.rows):

@@ -1,6 +1,5 @@
 """A grid as a table, once it is known whether its samples are rows or columns."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -8,16 +7,16 @@ import numpy as np
 
 from chemoserve import budget
 from chemoserve.ingest.documents import Fault, ReadingOptions, SampleTable
-from chemoserve.ingest.tables import headings
-from chemoserve.ingest.tables.sheets import Row
+from chemoserve.ingest.tables import headings, smiles
+from chemoserve.ingest.tables.descriptors import find_descriptors
+from chemoserve.ingest.tables.headers import read_header
+from chemoserve.ingest.tables.sheets import Row, could_be_thousands
 from chemoserve.ingest.tables.traces import FEWEST_POINTS
 from chemoserve.limits import check_texts
 from chemosolve.arrays import Floats, Ints
-from chemosolve.data.cells import limits, read_cell
-from chemosolve.data.samples import listing
+from chemosolve.data.cells import read_cell
 from chemosolve.errors import DataError
 
-_NO_VALUE = re.compile(r"[<>#].*|n[./]?g\.?", re.IGNORECASE)  # in the place of a number, beside what can be read
 _MOST_KEPT_AS_TEXT = 200  # columns
 _LINES_PER_FIELD = 5  # that take as long to read
 
@@ -40,10 +39,14 @@ def first_column(rows: Sequence[Row]) -> tuple[int, Floats]:
 
 def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> SampleTable:
     budget.spend(budget.ROWS, len(rows))
-    titles, top, body, notes = rows[0].all_texts(), rows[0].numbers, rows[1:], []
-    is_spectrum = np.isfinite(top).sum() >= FEWEST_POINTS or options.kind == "spectra"
-    if np.isfinite(top[1:]).all() and len(top) > 1 and not _could_be_axis(top[np.isfinite(top)], titles[0]):
+    if options.kind in (None, "smiles") and (structures := smiles.without_headings(rows, decimal)):
+        return structures
+    top = rows[0].numbers
+    if np.isfinite(top[1:]).all() and len(top) > 1 and not _could_be_axis(top[np.isfinite(top)], rows[0].text(0)):
         return _without_headings(rows, options, decimal)
+    header = read_header(rows, options, decimal)
+    titles, top, body, notes = header.titles, header.positions, header.body, header.notes
+    is_spectrum = np.isfinite(top).sum() >= FEWEST_POINTS or options.kind == "spectra"
     if not body:
         raise DataError("has headings, but no samples")
     if titles[0] and _has_row_names(body, len(titles)):
@@ -58,10 +61,10 @@ def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> SampleTab
         known = headings.describing([titles[column] for column in words], options)
         if strays := [column for column in words if titles[column] not in known]:
             raise DataError(
-                f"line {rows[0].line}: the heading {titles[strays[0]]!r} is among axis values, but is not one"
+                f"line {header.line}: the heading {titles[strays[0]]!r} is among axis values, but is not one"
             )
     else:
-        columns = _descriptors(titles, body, options, decimal, notes)
+        columns = find_descriptors(titles, body, options, decimal, notes)
     # Beside SMILES, or in a sheet of labels, columns of numbers may be targets as well.
     shown = np.setdiff1d(
         range(len(titles)), columns if is_spectrum or len(titles) > _MOST_KEPT_AS_TEXT else []
@@ -72,9 +75,7 @@ def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> SampleTab
 
     values, faults = _measurements(body, columns, len(titles), None if is_spectrum else decimal)
     if is_spectrum:
-        return SampleTable(
-            fields, values, faults, top[columns], headings.unit_in(titles[0]), decimal=decimal, notes=notes
-        )
+        return SampleTable(fields, values, faults, top[columns], header.unit, decimal=decimal, notes=notes)
     names = options.descriptor_columns or [titles[column] for column in columns]
     return SampleTable(fields, values, faults, names=names, decimal=decimal, notes=notes)
 
@@ -110,34 +111,6 @@ def _has_row_names(body: list[Row], n_headings: int) -> bool:
     return len({row.text(0) for row in body}) == len(body) and (
         np.isnan(first).all() or (len(body) > 1 and counts_up(first))
     )
-
-
-def _descriptors(titles: list[str], body: list[Row], options: ReadingOptions, decimal: str, notes: list[str]) -> Ints:
-    """The columns of numbers that have no other role. A few or many of their cells may hold none."""
-    if options.descriptor_columns:
-        index = headings.Index(titles)
-        return np.array([index.columns[index.match(name, "descriptor_columns")] for name in options.descriptor_columns])
-    numbers = np.full((len(body), len(titles)), np.nan)
-    for values, row in zip(numbers, body, strict=True):
-        values[: len(row.numbers)] = row.numbers[: len(titles)]
-    taken, missing = headings.with_roles(titles, options), np.isnan(numbers)
-    usable = np.ones(len(titles), dtype=bool)
-    for column, (title, values) in enumerate(zip(titles, numbers.T, strict=True)):
-        numbers_the_rows = headings.is_counter(title) and (counts_up(values) or "rep" in title.casefold())
-        usable[column] &= bool(title) and title not in taken and not numbers_the_rows
-    doubtful, words = missing & usable & (2 * missing.sum(axis=0) > len(body)), np.zeros(len(titles), dtype=int)
-    below_limit = np.zeros(len(titles), dtype=bool)
-    for sample in np.flatnonzero(doubtful.any(axis=1)).tolist():
-        columns = np.flatnonzero(doubtful[sample]).tolist()
-        texts = body[sample].texts(columns)
-        cells = [read_cell(text, decimal) for text in texts]
-        words[columns] += [cell is None and not _NO_VALUE.fullmatch(t) for cell, t in zip(cells, texts, strict=True)]
-        below_limit[columns] |= ~np.isnan(limits(np.array(cells, dtype=float)))
-    # What was never detected is kept, since a sample that has it is unlike the others.
-    usable &= np.where(missing.all(axis=0), below_limit & (words == 0), 2 * words <= len(body))
-    if usable.any() and (spare := [t for c, t in enumerate(titles) if c and t and t not in taken and not usable[c]]):
-        notes.append(f"these columns hold no measurements and were left out: {listing(spare, 10)}")
-    return np.flatnonzero(usable)
 
 
 def _spend_on_fields(fields: int, samples: int) -> None:
@@ -183,8 +156,11 @@ def in_columns(rows: list[Row], options: ReadingOptions, decimal: str) -> Sample
                 values[sample, index] = cell
     titles = [cells[0] for cells in heads]
     unit = next(filter(None, map(headings.unit_in, titles)), None)
-    if titles and not headings.describes(titles[id_row], options):
-        titles[id_row] = "id"
+    for line, title in enumerate(titles):
+        if line == id_row and not headings.describes(title, options):
+            titles[line] = "id"
+        elif line != id_row and headings.is_unit(title) and not headings.named([title], options):
+            titles[line] = ""
     fields = _fields(titles, [(cells + [""] * width)[1:width] for cells in heads])
     if not is_spectrum:
         return SampleTable(fields, values, faults, names=[row.text(0) for row in body], decimal=decimal)
@@ -251,4 +227,5 @@ def _read_gaps(row: Row, columns: list[int], width: int, decimal: str | None) ->
             problem = (
                 "the line ends early" if is_cut else f"{text[:30]!r} is not a number" if text else "the cell is empty"
             )
+            problem += "; if its mark separates thousands, state the `decimal` mark" * could_be_thousands(text)
             yield Fault(f"line {row.line}, column {column + 1}: {problem}", in_cell=True)

@@ -118,10 +118,16 @@ def is_numbering(heading: str) -> bool:
 def unit_in(heading: str) -> str | None:
     """Of an axis heading; the one in brackets, if there is one."""
     text = unicodedata.normalize("NFKC", heading).casefold()
-    if not (names_axis(heading) or _UNIT.fullmatch(text)):
+    if not (names_axis(heading) or is_unit(heading)):
         return None
     found = next(filter(None, map(_UNIT.search, [*re.findall(r"[(\[]([^()\[\]]*+)[)\]]", text), text])), None)
     return found and found[1]
+
+
+def is_unit(title: str) -> bool:
+    """Of a line above samples in columns: it gives the axis's unit, and so those of the samples beside it."""
+    text = unicodedata.normalize("NFKC", title).casefold().strip("()[] ")
+    return bool(_UNIT.fullmatch(text.removeprefix("rel.").strip())) or text in ("unit", "units")
 
 
 def _loose(heading: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from chemoserve.errors import AmbiguousError, Question
 from chemoserve.ingest.documents import ReadingOptions, SampleTable
 from chemoserve.ingest.tables import headings
-from chemoserve.ingest.tables.sheets import to_numbers
+from chemoserve.ingest.tables.sheets import ask_decimal, could_be_thousands, to_numbers
 from chemoserve.limits import check_texts
 from chemosolve.data.samples import listing
 
@@ -40,7 +40,9 @@ def describe(table: SampleTable, taken: set[str], options: ReadingOptions, *, la
     index, notes = headings.Index(table.fields), list[str]()
     ignored = {title for asked in options.ignore_columns for title in index.like(asked)}
     fields = {k: cells for k, cells in table.fields.items() if k not in taken and k not in ignored}
-    numbers = {heading: to_numbers(cells, table.decimal) for heading, cells in fields.items()}
+    numbers = {
+        heading: to_numbers(cells, table.decimal, stated=bool(options.decimal)) for heading, cells in fields.items()
+    }
     numeric = {heading for heading in fields if np.isfinite(numbers[heading]).mean() > 0.5}
 
     def take(heading: str | None, *, may_be_merged: bool = True) -> list[str] | None:
@@ -68,6 +70,13 @@ def describe(table: SampleTable, taken: set[str], options: ReadingOptions, *, la
     if labelled and not (labels or targets):
         label, targets = _to_learn(fields, numeric, claim)
         labels = take(label, may_be_merged=False)
+        if (
+            label
+            and labels
+            and not headings.usual_role(label)
+            and 2 * sum(map(could_be_thousands, labels)) >= len(labels)
+        ):
+            raise ask_decimal(next(filter(could_be_thousands, labels)))
         if label or targets:
             columns = repr(label) if label else listing([repr(heading) for heading in targets])
             learned = "each sample's class" if label else "the values to predict"

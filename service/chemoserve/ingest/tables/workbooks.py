@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from chemoserve import budget
 from chemoserve.compression import unzip
 from chemoserve.errors import AmbiguousError, Question
-from chemoserve.ingest.documents import ReadingOptions
+from chemoserve.ingest.documents import LabelOptions, ReadingOptions
 from chemoserve.ingest.tables import headings
 from chemoserve.ingest.tables.sheets import (
     SAMPLED_CHARACTERS,
@@ -21,6 +21,7 @@ from chemoserve.ingest.tables.sheets import (
     without_empty_end,
 )
 from chemosolve.data.samples import listing
+from chemosolve.errors import DataError
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -59,16 +60,23 @@ def read(content: bytes, options: ReadingOptions, limit: int) -> Sheet:
     for number, values in enumerate(grid, start=1 + start[0]):
         own = without_empty_end([_as_typed(value, decimal) for value in values])
         if own:
-            rows.append(Row(number, to_numbers(own, decimal), _all_of(own)))
+            rows.append(Row(number, to_numbers(own, decimal, stated=bool(options.decimal)), _all_of(own)))
     return Sheet(rows, decimal)
 
 
 def _choose(sheets: dict[str, "CalamineSheet"], hidden: set[str], options: ReadingOptions) -> str:
     """The one that was asked for, or else the only one that may hold samples."""
     index = headings.Index(sheets)
+    labels = index.like(options.labels_sheet or "")
+    if isinstance(options, LabelOptions) and options.labels_sheet is not None:
+        if not labels:
+            said = f"has no sheet {options.labels_sheet!r}; name one of {listing(list(sheets))} in `labels_sheet`"
+            raise AmbiguousError(said, Question("labels_sheet", tuple(sheets)))
+        return labels[0]
     if asked := index.like(options.sheet or ""):
         return asked[0]
-    names = [name for name in sheets if name not in index.like(options.labels_sheet or "")] or list(sheets)
+    if not (names := [name for name in sheets if name not in labels]):
+        raise DataError("has no sheet of samples beside that of the labels")
     tables = [name for name in names if name not in hidden and not _is_prose(sheets[name])] or names
     if len(names) == 1 or (len(tables) == 1 and options.sheet is None):
         return tables[0]
