@@ -106,10 +106,11 @@ class ClassDomain:
         for row in (excess.max(axis=1) > 1).nonzero()[0].tolist():
             column = int(excess[row].argmax())
             position.distances[row] = max(position.distances[row], excess[row, column])
-            position.objections[row] = (
+            wild = (
                 f"{layout.titles[column]} is {rows[row, column]:g}, but most training samples have "
                 f"{self.ranges.lowest[column]:.3g} to {self.ranges.highest[column]:.3g}"
             )
+            position.objections[row] = "; ".join(filter(None, [wild, position.objections.get(row)]))
 
     def position(self, measures: Floats) -> Position:
         by_class = self.distances.distances(measures)
