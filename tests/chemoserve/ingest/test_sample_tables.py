@@ -221,3 +221,14 @@ def test_names_match_in_any_unicode_form_and_rows_without_a_file_are_named():
     entries = read(files | {"l.csv": "file,label\nCôte2,X\n인삼1.txt,Y\nlost.txt,Y\n"}, notes := [])
     assert [entry.known.label for entry in entries] == ["X", "Y"]
     assert ("l.csv", "it lists lost.txt, for which no file or sample was sent") in notes
+
+
+def test_a_vial_number_is_no_descriptor_of_samples_in_columns():
+    entry = read("sample,a,b\nlabel,X,Y\nVial,101,201\nPb,1.5,2\nZn,3,4\n")[1]
+    assert (entry.id, entry.known.label, entry.names) == ("b", "Y", ["Pb", "Zn"])
+
+
+def test_remarks_and_what_orange_sets_apart_are_not_learned():
+    assert read("name,smiles,Remarks\nethanol,CCO,checked\n")[0].known.label is None
+    text = "Pb\tZn\tshelf\torigin\nc\tc\tc\td\n\t\tmeta\tclass\n1.5\t2\t7\tX\n2.5\t1\t9\tY\n"
+    assert read(text)[0].names == ["Pb", "Zn"]

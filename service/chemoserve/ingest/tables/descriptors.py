@@ -45,14 +45,14 @@ def find_descriptors(
     if unnamed := [column + 1 for column in np.flatnonzero(measured).tolist() if not titles[column]]:
         raise DataError(f"column {listing(unnamed)} holds numbers, but has no heading; give it one, or remove it")
     whole = measured & ((numbers % 1 == 0) | missing).all(axis=0) & ~missing.all(axis=0)
-    numbering = [c for c in np.flatnonzero(whole).tolist() if _is_numbering(titles[c], numbers[~missing[:, c], c])]
+    numbering = [c for c in np.flatnonzero(whole).tolist() if holds_numbering(titles[c], numbers[~missing[:, c], c])]
     measured[numbering] = False
     doubtful[0] &= has_id or not measured.any()
     if measured.any() or doubtful[1:].any():
         for column in np.flatnonzero(doubtful).tolist():
             if grouped := next(filter(could_be_thousands, (row.text(column) for row in body)), None):
                 raise ask_decimal(grouped)
-            if titles[column] and not headings.is_numbering(titles[column]):
+            if titles[column] and not (headings.is_numbering(titles[column]) or headings.is_remark(titles[column])):
                 raise _asking(titles[column], "holds both numbers and text", "ignore_columns")
         has_id = has_id or not measured[0] or bool(numbering)
         is_code = not has_id and 2 * whole.sum() <= measured.sum()
@@ -92,8 +92,10 @@ def _by_cells(body: list[Row], missing: Bools, free: Bools, decimal: str) -> tup
     return measured, free & ~measured & (~missing.all(axis=0) | (2 * decorated > words))
 
 
-def _is_numbering(title: str, values: Floats) -> bool:
+def holds_numbering(title: str, values: Floats) -> bool:
     """Its heading says so, and its whole numbers agree: a plate number may also be a column's efficiency."""
+    if not len(values) or np.any(values % 1):
+        return False
     if headings.is_counter(title) and "rep" in title.casefold():
         return True
     if headings.is_counter(title) and values[0] in (0, 1) and np.all(np.diff(values) == 1):

@@ -8,7 +8,7 @@ import numpy as np
 from chemoserve import budget
 from chemoserve.ingest.documents import Fault, ReadingOptions, SampleTable
 from chemoserve.ingest.tables import headings, smiles
-from chemoserve.ingest.tables.descriptors import find_descriptors
+from chemoserve.ingest.tables.descriptors import find_descriptors, holds_numbering
 from chemoserve.ingest.tables.headers import read_header
 from chemoserve.ingest.tables.sheets import Row, could_be_thousands
 from chemoserve.ingest.tables.traces import FEWEST_POINTS
@@ -65,6 +65,7 @@ def in_rows(rows: list[Row], options: ReadingOptions, decimal: str) -> SampleTab
             )
     else:
         columns = find_descriptors(titles, body, options, decimal, notes)
+        columns = columns if options.descriptor_columns else np.setdiff1d(columns, header.unmeasured).astype(int)
     # Beside SMILES, or in a sheet of labels, columns of numbers may be targets as well.
     shown = np.setdiff1d(
         range(len(titles)), columns if is_spectrum or len(titles) > _MOST_KEPT_AS_TEXT else []
@@ -125,6 +126,10 @@ def in_columns(rows: list[Row], options: ReadingOptions, decimal: str) -> Sample
         header, body = rows[:start], rows[start:]
     else:
         taken = headings.with_roles([row.text(0) for row in rows[1:]], options)
+        numbering = {
+            row.text(0) for row in rows[1:] if holds_numbering(row.text(0), row.numbers[np.isfinite(row.numbers)])
+        }
+        taken |= numbering.difference(options.descriptor_columns)
         header = [rows[0], *(row for row in rows[1:] if row.text(0) in taken)]
         body = [row for row in rows[1:] if row.text(0) not in taken]
     width = Counter(len(row.numbers) for row in body).most_common(1)[0][0] if body else 0

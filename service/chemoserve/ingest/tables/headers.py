@@ -31,10 +31,12 @@ class Header:
     unit: str | None
     body: list[Row]
     notes: list[str]
+    unmeasured: list[int]  # columns that the header itself sets apart from the measurements
 
 
 def read_header(rows: list[Row], options: ReadingOptions, decimal: str) -> Header:
     line, titles, positions, first, notes = rows[0].line, rows[0].all_texts(), rows[0].numbers, 1, []
+    unmeasured: list[int] = []
     while first < min(len(rows) - 1, 1 + _MOST_LINES):
         row, below = rows[first], rows[first + 1 : first + 1 + _SAMPLED_ROWS]
         if _has_headings(row, titles, below, options):
@@ -42,6 +44,7 @@ def read_header(rows: list[Row], options: ReadingOptions, decimal: str) -> Heade
             positions = to_numbers(titles, decimal)
         elif _has_units(row, titles, below, decimal):
             notes.append(f"line {row.line} was read as the units or types of the columns")
+            unmeasured += [column for column, cell in enumerate(row.all_texts()) if cell in ("class", "meta", "ignore")]
         else:
             break
         first += 1
@@ -56,7 +59,7 @@ def read_header(rows: list[Row], options: ReadingOptions, decimal: str) -> Heade
         positions, unit = axis
         named = [titles[column] for column in np.flatnonzero(np.isfinite(positions))]
         notes.append(f"the headings {named[0]} to {named[-1]} were read as an axis")
-    return Header(line, titles, positions, unit, rows[first:], notes)
+    return Header(line, titles, positions, unit, rows[first:], notes, unmeasured)
 
 
 def _numeric_columns(rows: list[Row]) -> set[int]:

@@ -105,6 +105,10 @@ def is_counter(heading: str) -> bool:
     return plain(heading) in _COUNTERS
 
 
+def is_remark(heading: str) -> bool:
+    return plain(heading).removesuffix("s") in ("remark", "note", "comment")
+
+
 def numbers_samples(heading: str) -> bool:
     """Such as a vial or lab number."""
     return bool(_OF_SAMPLE.fullmatch(plain(heading)) or _ENDS_IN_ID.search(heading))

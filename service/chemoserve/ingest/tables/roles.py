@@ -138,7 +138,9 @@ def _to_learn(fields: Fields, numeric: set[str], claim: str | None) -> tuple[str
     spare = [
         heading
         for heading, cells in fields.items()
-        if any(cells) and not headings.is_counter(heading) and headings.usual_role(heading) not in ("id", "group")
+        if any(cells)
+        and not (headings.is_counter(heading) or headings.is_remark(heading))
+        and headings.usual_role(heading) not in ("id", "group")
     ]
     classes = [heading for heading in spare if heading not in numeric and not _are_many(fields[heading])]
     spare = [heading for heading in spare if not headings.is_numbering(heading)] or classes
