@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from chemoserve.client import ApiError, ChemoserveError, Client, Job, JobFailedError, Prediction, Result
+    from chemoserve.client import ApiError, ChemoserveError, Client, Job, JobFailedError, Prediction, Question, Result
 
-__all__ = ["ApiError", "ChemoserveError", "Client", "Job", "JobFailedError", "Prediction", "Result"]
+__all__ = ["ApiError", "ChemoserveError", "Client", "Job", "JobFailedError", "Prediction", "Question", "Result"]
 
 
 def __getattr__(name: str) -> Any:

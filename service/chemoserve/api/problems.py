@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from http import HTTPStatus
 from typing import Any
 
@@ -44,6 +45,8 @@ class Problem(Record):
     detail: str
     """The field and the cause."""
     request_id: str
+    question: errors.Question | None = None
+    """If a file can be read in several ways: send it again with one of the `values` in the form field `option`."""
 
 
 class InferenceError(Record):
@@ -64,11 +67,13 @@ def documented(path: str, statuses: Sequence[int]) -> dict[int | str, dict[str, 
     }
 
 
-def problem(scope: Mapping[str, Any], status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def problem(
+    scope: Mapping[str, Any], status: int, detail: str, headers: Mapping[str, str] | None = None, **more: Any
+) -> Response:
     if _speaks_v2(scope["path"]):
         status = 400 if status == 422 else status
         return Response(json.dumps({"error": detail}), status, headers or _HEADERS.get(status), "application/json")
-    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail, **more}
     content = json.dumps(body | {"request_id": scope["request_id"]})  # as ASCII, whatever the detail quotes
     return Response(content, status, headers or _HEADERS.get(status), MEDIA_TYPE)
 
@@ -79,6 +84,8 @@ def explain(scope: Mapping[str, Any], error: Exception) -> Response | None:
         return problem(scope, error.status_code, error.detail, error.headers)
     if isinstance(error, ValidationError | RequestValidationError):
         return problem(scope, 422, _describe(error.errors()))
+    if isinstance(error, errors.AmbiguousError):
+        return problem(scope, 422, str(error), question=asdict(error.question))
     status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), None)
     return None if status is None else problem(scope, status, str(error))
 

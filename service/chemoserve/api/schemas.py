@@ -99,6 +99,8 @@ class Rowwise(Record):
     axis: Axis | None = None
     """In any order, range and step. Without it, rows are on the grid that training was posted on."""
     axis_unit: Text | None = None
+    intensity_unit: Text | None = None
+    """Such as absorbance, % transmittance or mAU. A model remembers its own, and converts others to it."""
     shape: list[Annotated[int, Field(ge=1, le=MAX_VALUES)]] | None = Field(None, min_length=2, max_length=2)
     """Traces and points of two-dimensional spectra, each posted as one row, trace after trace."""
     trace_axis: Many[Number] | None = None
@@ -138,6 +140,7 @@ class Rowwise(Record):
             shape=self.shape,
             trace_axis=None if self.trace_axis is None else np.array(self.trace_axis, dtype=float),
             trace_unit=self.trace_unit,
+            intensity_unit=self.intensity_unit,
             **truth,
         )
 

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from chemoserve.cli.spelling import with_flags
+from chemoserve.cli.spelling import as_choices, with_flags
 
 if TYPE_CHECKING:
     from chemoserve.client import Client, Job
 
 Command = Callable[..., None]
+
+_MOST_CHOICES = 30
 
 _READING = [
     click.option(
@@ -44,6 +46,7 @@ _READING = [
     click.option("--trace-kind", type=click.Choice(["curve", "peaks"]), help="Whether a trace is a list of peaks."),
     click.option("--sample-id", metavar="ID", help="For a single trace, in place of its file's name."),
     click.option("--axis-unit", metavar="UNIT", help="For files that state none."),
+    click.option("--intensity-unit", metavar="UNIT", help="For files that state none, such as absorbance."),
     click.option("--bin-width", type=float, help="Treat traces as peak lists, and sum them into bins this wide."),
     click.option("--ions", is_flag=True, default=None, help="Read GC-MS or LC-MS runs as a trace per unit mass."),
     click.option("--time-step", type=float, metavar="SECONDS", help="With --ions: average the scans over such bins."),
@@ -58,7 +61,7 @@ def with_files(command: Command) -> Command:
 
 
 def with_client(command: Command) -> Command:
-    """The command gets a Client first, and its failures become one line."""
+    """The command gets a Client first, and its failures become a message."""
 
     @click.option("--url", help="Of the service.  [default: CHEMOSERVE_URL, or this machine's port 8000]")
     @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
@@ -74,9 +77,20 @@ def with_client(command: Command) -> Command:
             with Client(url or inherited.get("url")) as client:
                 command(client, as_json=as_json or inherited.get("as_json", False), **arguments)
         except (ChemoserveError, OSError) as error:
-            raise click.ClickException(with_flags(str(error))) from None
+            raise click.ClickException(_explained(error)) from None
 
     return connected
+
+
+def _explained(error: Exception) -> str:
+    if (question := getattr(error, "question", None)) is None:
+        return with_flags(str(error))
+    from chemoserve.cli.display import plain
+
+    choices = [f"  {plain(choice)}" for choice in as_choices(question)]
+    more = [f"  and {len(choices) - _MOST_CHOICES} more"] * (len(choices) > _MOST_CHOICES)
+    advice = f"Run the command again with{' one of' * (len(choices) > 1)}:"
+    return "\n".join([plain(with_flags(str(error))), advice, *choices[:_MOST_CHOICES], *more])
 
 
 def print_json(value: Any) -> None:

@@ -77,6 +77,8 @@ def conformity(claim: str | None, conforms: bool | None) -> str | None:
 
 
 def show_results(results: Sequence[Result], first_title: str = "id") -> None:
+    files_differ = any(result.file not in (None, result.id) for result in results)
+
     def row(result: Result) -> list[Any]:
         inside = result.status != "outside_domain"  # beyond it, a probability of 1 or a narrow interval means nothing
         probability = max(result.probabilities.values()) if result.probabilities and inside else None
@@ -88,6 +90,7 @@ def show_results(results: Sequence[Result], first_title: str = "id") -> None:
         reported, guess = (estimate, None) if result.status == "ok" else (None, weighed and estimate)
         return [
             result.id,
+            result.file if files_differ else None,
             result.status,
             reported,
             guess,
@@ -101,7 +104,7 @@ def show_results(results: Sequence[Result], first_title: str = "id") -> None:
         ]
 
     verdict = "status", "result", "not reportable", "probability", "interval", "distance", "claim", "conforms"
-    show([first_title, *verdict, "coordinates", "notes"], map(row, results))
+    show([first_title, "file", *verdict, "coordinates", "notes"], map(row, results))
 
 
 def show_reasons(results: Sequence[Result]) -> None:
@@ -187,6 +190,14 @@ def show_card(card: dict[str, Any]) -> None:
     print(f"{card['name']}@{card['version']}{aliases}: {kind} on {size}")
     members = card.get("members") or ()
     made = f"A blend of {len(members)} members. " if len(members) > 1 else f"Preprocessing: {steps}. " * (not identity)
+    if unit := data.get("intensity_unit"):
+        print(f"Intensities are in {plain(unit)}.")
+    if reading := card.get("reading"):
+        said = (
+            f"{with_flags(f'`{name}`')} {plain(', '.join(own) if isinstance(own, list) else own)}"
+            for name, own in reading.items()
+        )
+        print(f"New files are read with: {'; '.join(said)}")
     print(f"{made}Confidence: {options['confidence']:.3g}. Cross-validated:\n")
     if not identity:
         show_figures(card["method"], card["validation"])

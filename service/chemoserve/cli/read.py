@@ -22,19 +22,22 @@ def read(client: "Client", as_json: bool, **data: Any) -> None:
     if as_json:
         return print_json(understood)
 
+    files_differ = any(sample["file"] != sample["id"] for sample in understood["samples"])
+
     def row(sample: dict[str, Any]) -> list[Any]:
         axis, count = sample["axis"], len(sample["intensities"] or ()) or None
         span = axis and f"{axis[0]:g} to {axis[-1]:g} {sample['axis_unit'] or ''}"
         return [
             sample["id"],
+            sample["file"] if files_differ else None,
             count,
             span or None,
-            *(sample[name] for name in ("smiles", "label", "values", "group", "claim")),
+            *(sample[name] for name in ("intensity_unit", "smiles", "label", "values", "group", "claim")),
             with_flags(sample["error"] or ""),
         ]
 
     display.show(
-        ["id", "values", "axis", "smiles", "label", "targets", "group", "claim", "error"],
+        ["id", "file", "values", "axis", "intensities", "smiles", "label", "targets", "group", "claim", "error"],
         map(row, understood["samples"]),
     )
     return display.show_notes(understood["notes"])

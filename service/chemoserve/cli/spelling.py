@@ -2,9 +2,13 @@
 
 import json
 import re
-from typing import Any
+import shlex
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from chemoserve.client import Question
 
 # Written out, because importing the solvers' Options would take a second. A test keeps the two alike.
 TRAINING_OPTIONS = (
@@ -13,6 +17,7 @@ TRAINING_OPTIONS = (
 )
 # A message names an option in backticks, or begins with it.
 _MENTION = re.compile(r"`(\w+)`|(?:^|(?<=; )|(?<=failed: ))(?:options\.)?(\w+)(?=:|\[\d)")
+_HARMLESS = re.compile(r"""[^"$`\\!]+""")
 
 
 class TrainingOption(click.ParamType[tuple[str, Any]]):
@@ -34,6 +39,16 @@ def with_flags(message: str) -> str:
         return flag if mention[1] else flag.removesuffix("=...")
 
     return _MENTION.sub(spelled, message)
+
+
+def as_choices(question: "Question") -> list[str]:
+    """Each answer as it is typed. Double quotes serve in every shell, for a value in which none sees a command."""
+
+    def quoted(value: str) -> str:
+        return f'"{value}"' if _HARMLESS.fullmatch(value) and not value.isalnum() else shlex.quote(value)
+
+    flag = _flags().get(question.option, question.option)
+    return [f"{flag} {quoted(value)}" for value in question.values] or [f"{flag} ..."]
 
 
 def _flags() -> dict[str, str]:

@@ -2,6 +2,6 @@
 
 from chemoserve.client.client import Client
 from chemoserve.client.errors import ApiError, ChemoserveError, JobFailedError
-from chemoserve.client.replies import Job, Prediction, Result
+from chemoserve.client.replies import Job, Prediction, Question, Result
 
-__all__ = ["ApiError", "ChemoserveError", "Client", "Job", "JobFailedError", "Prediction", "Result"]
+__all__ = ["ApiError", "ChemoserveError", "Client", "Job", "JobFailedError", "Prediction", "Question", "Result"]

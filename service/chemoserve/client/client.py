@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Literal, Self, Unpack
 from urllib.parse import quote
 
-from chemoserve.client.errors import JobFailedError
+from chemoserve.client.errors import ApiError, JobFailedError
 from chemoserve.client.payloads import Data, Upload, as_json, encode, request_body, split_rows
 from chemoserve.client.progress import progress_bar
 from chemoserve.client.replies import Job, Prediction
@@ -159,13 +159,25 @@ class Client:
     def _apply(self, ref: str, action: Action, explain: bool, data: Data) -> Prediction:
         whole = Upload.of(data) if "files" in data else as_json(data)
         parts: list[Any] = [whole]
-        order, replies = None, []
+        order, replies, refusals = None, list[dict[str, Any]](), list[ApiError]()
         if action != "evaluate":
             parts, order = (whole.split(), None) if isinstance(whole, Upload) else split_rows(whole)
         with progress_bar(self._progress and len(parts) > 1) as show:
             for part in parts:
-                replies.append(self._json("POST", f"/v1/models/{_segment(ref)}/{action}", **self._body(part, explain)))
-                ref = f"{replies[0]['model']}@{replies[0]['version']}"
+                try:
+                    reply = self._json("POST", f"/v1/models/{_segment(ref)}/{action}", **self._body(part, explain))
+                    ref = f"{reply['model']}@{reply['version']}"
+                except ApiError as refusal:
+                    # A part may hold nothing but unreadable files, which in the whole batch would be results.
+                    refusals.append(refusal)
+                    if refusal.status != 422 or not isinstance(part, Upload):
+                        raise
+                    if len(refusals) == len(parts):
+                        raise refusals[0] from None
+                    failed = {"status": "error", "error": refusal.detail}
+                    results = [{"id": name, "file": name, **failed} for name, _ in part.files]
+                    reply = {"request_id": refusal.request_id, "results": results, "samples": None, "notes": []}
+                replies.append(reply)
                 show("predicting", len(replies) / len(parts))
         return Prediction.from_parts(replies, order)
 

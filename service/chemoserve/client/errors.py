@@ -1,6 +1,6 @@
 """What the client raises."""
 
-from chemoserve.client.replies import Job
+from chemoserve.client.replies import Job, Question
 
 
 class ChemoserveError(Exception):
@@ -8,11 +8,12 @@ class ChemoserveError(Exception):
 
 
 class ApiError(ChemoserveError):
-    """The service refused a request, and `detail` is its explanation."""
+    """The service refused a request, and `detail` is its explanation. A `question` says what would settle it."""
 
-    def __init__(self, status: int, detail: str, request_id: str | None) -> None:
+    def __init__(self, status: int, detail: str, request_id: str | None, question: Question | None = None) -> None:
         super().__init__(f"{detail} (HTTP {status})")
         self.status, self.detail, self.request_id = status, detail, request_id
+        self.question = question
 
 
 class JobFailedError(ChemoserveError):

@@ -34,6 +34,7 @@ class Data(TypedDict, total=False):
     spectra: Any  # a DataFrame's column labels are its axis, and a named index gives the ids
     axis: Any
     axis_unit: str
+    intensity_unit: str
     shape: Any  # is taken from an array of (samples, traces, points)
     trace_axis: Any
     trace_unit: str
@@ -53,6 +54,12 @@ class Data(TypedDict, total=False):
     orientation: Literal["rows", "columns"]
     decimal: Literal[".", ","]
     sheet: str
+    labels_sheet: str
+    encoding: str
+    signal: str
+    axis_column: str
+    trace_kind: Literal["curve", "peaks"]
+    sample_id: str
     id_column: str
     label_column: str
     group_column: str

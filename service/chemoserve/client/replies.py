@@ -31,6 +31,15 @@ class Job(_Reply):
 
 
 @dataclass(frozen=True)
+class Question(_Reply):
+    """The `file` can be read in several ways. Send it again with one of the `values` as the keyword `option`."""
+
+    option: str
+    values: list[str]  # none, if the value has to be typed
+    file: str | None = None
+
+
+@dataclass(frozen=True)
 class Result(_Reply):
     """`label` and `value` are set only when the status is `ok`."""
 
@@ -50,6 +59,7 @@ class Result(_Reply):
     neighbours: list[dict[str, Any]] | None = None
     claim: str | None = None
     conforms: bool | None = None  # None if there is no claim, or it is neither shown nor ruled out
+    file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -67,7 +77,8 @@ class Prediction:
     @classmethod
     def from_parts(cls, replies: list[dict[str, Any]], order: list[int] | None) -> Self:
         """`order` gives the original row of each result, where splitting changed their order."""
-        first, results = replies[0], [Result.from_json(result) for reply in replies for result in reply["results"]]
+        first = next(reply for reply in replies if "model" in reply)
+        results = [Result.from_json(result) for reply in replies for result in reply["results"]]
         if order is not None:
             results = [result for _, result in sorted(zip(order, results, strict=True), key=lambda pair: pair[0])]
         return cls(

@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 
 from chemoserve.client.errors import ApiError, ChemoserveError
+from chemoserve.client.replies import Question
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 _LOCAL = ("127.0.0.1", "localhost", "::1")
@@ -68,5 +69,6 @@ def _local_admin_key() -> str | None:
 
 def _refusal(reply: httpx.Response) -> ApiError:
     is_problem = reply.headers.get("content-type", "").startswith("application/problem+json")
-    detail = reply.json()["detail"] if is_problem else reply.reason_phrase  # from a proxy, say
-    return ApiError(reply.status_code, detail, reply.headers.get("x-request-id"))
+    problem: Any = reply.json() if is_problem else {"detail": reply.reason_phrase}  # from a proxy, say
+    question = Question.from_json(problem["question"]) if "question" in problem else None
+    return ApiError(reply.status_code, problem["detail"], reply.headers.get("x-request-id"), question)

@@ -7,9 +7,9 @@ export const key = {
 };
 
 export class ApiError extends Error {
-  constructor(status, detail) {
+  constructor(status, detail, question) {
     super(detail);
-    this.status = status;
+    Object.assign(this, { status, question });
   }
 }
 
@@ -29,7 +29,7 @@ export async function send(address, { method, body, accept = "application/json",
   if (reply.ok) return reply;
   const problem = await reply.json().catch(() => ({})); // a proxy's own errors are not JSON
   if (reply.status === 401 && secret === key.get()) dispatchEvent(new Event("keyrefused"));
-  throw new ApiError(reply.status, problem.detail ?? `The service answered with status ${reply.status}.`);
+  throw new ApiError(reply.status, problem.detail ?? `The service answered with status ${reply.status}.`, problem.question);
 }
 
 export const call = async (address, options) => (await send(address, options)).json();

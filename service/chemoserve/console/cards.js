@@ -46,6 +46,8 @@ function factsOf(card) {
     ...methodOf(card),
     ["Regions left out", options.exclude.map((region) => region.join(" to ")).join("; ")],
     ["Training set", `${count(data.rows, "row")} of ${data.kind === "smiles" ? "SMILES" : data.kind}; ${data.independent_samples.toLocaleString("en")} independent`],
+    ["Intensities", data.intensity_unit],
+    ["New files are read with", Object.entries(card.reading ?? {}).map(([name, value]) => `${name.replace("_", " ")}: ${value}`).join("; ")],
     ["Classes", data.classes?.join(", ")],
     ["Properties", data.target_names?.join(", ")],
     ["Confidence", percent(options.confidence)],

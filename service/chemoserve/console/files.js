@@ -24,9 +24,16 @@ const readingFields = (training) => [
   text("smiles_column", "SMILES column"),
   text("ignore_columns", "Columns to ignore", "Separated by semicolons"),
   text("sheet", "Sheet"),
+  text("labels_sheet", "Sheet of labels"),
+  text("signal", "Signal", "A column, block, channel or polarity"),
+  text("axis_column", "Axis column"),
+  oneOf("trace_kind", "Traces are", ["curve", "Curves"], ["peaks", "Peak lists"]),
+  text("encoding", "Encoding", "Such as cp949"),
+  !training && text("sample_id", "Sample id", "For a single trace"),
   oneOf("orientation", "Orientation", ["rows", "A sample in each row"], ["columns", "A sample in each column"]),
   oneOf("decimal", "Decimal mark", [".", "Point"], [",", "Comma"]),
   text("axis_unit", "Axis unit", "For files that state none, such as cm-1"),
+  text("intensity_unit", "Intensity unit", "For files that state none, such as absorbance"),
   training && [
     amount("time_step", "Time step for ions (s)"),
     check("Read GC-MS or LC-MS runs as a trace per ion", el("input", { name: "ions", type: "checkbox" })),
@@ -44,16 +51,20 @@ async function filesUnder(entry) {
   return found;
 }
 
-export function filePicker({ training, prompt, onchange }) {
+export function filePicker({ training, prompt, onchange, onanswer }) {
   const files = new Map();
-  const [chosen, tally] = [el("div.row.chosen"), el("div.row")];
+  const [chosen, tally, asking] = [el("div.row.chosen"), el("div.row"), el("div")];
+  const changed = () => {
+    fill(asking);
+    onchange();
+  };
   const onkeydown = (event) => {
     if (event.key !== "Enter" || event.target.tagName !== "INPUT") return;
     event.preventDefault(); // here it applies the option, and does not submit the form
     event.target.blur();
     event.target.focus();
   };
-  const options = el("div.fields", { onchange, onkeydown }, readingFields(training));
+  const options = el("div.fields", { onchange: changed, onkeydown }, readingFields(training));
   const details = el("details", el("summary", "How to read the files"), options);
 
   function change(added) {
@@ -70,7 +81,26 @@ export function filePicker({ training, prompt, onchange }) {
       files.size > 1 && [count(files.size, "file"), el("button", { type: "button", onclick: remove(...files.keys()) }, "Remove all")],
       replaced.length > 0 && el("p.warning", { role: "alert" },
         `${count(replaced.length, "earlier file")} of the same name, such as ${replaced[0]}, made way. To keep both, drop their folders.`));
-    onchange();
+    changed();
+  }
+
+  // The answer goes into its field, where it can be seen and taken back.
+  function ask({ option, values, file }) {
+    const find = () => [...options.querySelectorAll("[name]")].find(({ name }) => name === option);
+    if (!find()) options.append(text(option, option.replaceAll("_", " ")));
+    const input = find();
+    const said = (value) => [...(input.options ?? [])].find((one) => one.value === value)?.text ?? value;
+    const answer = (value) => () => {
+      input.value = value;
+      details.open = true;
+      input.focus();
+      changed();
+      onanswer?.();
+    };
+    const title = `How should ${file ?? "the files"} be read? ${input.labels[0].firstChild.textContent}:`;
+    details.open ||= !values.length;
+    fill(asking, values.length > 0 && el("div.stack", { role: "group", ariaLabel: title }, el("b", title),
+      el("div.row.chosen", values.map((value) => el("button", { type: "button", onclick: answer(value) }, said(value))))));
   }
 
   const input = el("input.unseen", { type: "file", multiple: true });
@@ -91,7 +121,7 @@ export function filePicker({ training, prompt, onchange }) {
   };
 
   return {
-    node: el("div.stack", zone, tally, chosen, details),
+    node: el("div.stack", zone, tally, chosen, asking, details),
     isEmpty: () => files.size === 0,
     // The files and the reading options, with `fields`. Those that are blank are left out.
     form(fields = {}) {
@@ -103,8 +133,9 @@ export function filePicker({ training, prompt, onchange }) {
       for (const [name, value] of [...entered, ...Object.entries(fields)]) if (value) form.append(name, value);
       return form;
     },
-    // Opens the options when an error asks for one of them.
+    // Shows an error's question, and opens the options when it names one of them.
     revealFor(error) {
+      if (error.question) ask(error.question);
       details.open ||= [...options.querySelectorAll("[name]")].some(({ name }) => error.message.includes(`\`${name}\``));
       throw error;
     },

@@ -17,7 +17,8 @@ export function predictPage() {
   const [menus, results] = [el("div"), el("div")];
   const [model, version] = [el("select"), el("select")];
   const clear = () => fill(results); // results never stand under inputs that they did not come from
-  const picker = filePicker({ training: false, prompt: "Spectra, descriptors or structures, as the model takes them.", onchange: clear });
+  const picker = filePicker({ training: false, prompt: "Spectra, descriptors or structures, as the model takes them.", onchange: clear,
+    onanswer: () => page.querySelector("[type=submit]").click() });
   const smiles = el("textarea", { rows: 4, spellcheck: false, placeholder: "CC(=O)Oc1ccccc1C(=O)O aspirin", oninput: clear });
   const pasting = Object.assign(field("Or paste SMILES", smiles, "One on each line, with its name after a space if you like."), { hidden: true });
   const claim = el("select", { onchange: clear });

@@ -25,13 +25,13 @@ function understood({ samples, notes: said, plots: drawn }) {
     ? `Classes: ${[...sizes].sort().slice(0, 20).map(([label, size]) => `${label} (${size})`).join(", ")}${sizes.size > 20 ? ", …" : ""}.`
     : targets.length && `Values: ${targets.join(", ")}.`;
   const cells = (sample) => [
-    sample.id,
+    [sample.id, sample.file !== sample.id && el("small.note", sample.file)],
     sample.label ?? (sample.values && perTarget(sample.values, (value) => number(value, 6))),
     sample.group,
     sample.error ? el("span.fault", sample.error) : sample.smiles ? el("code", sample.smiles) : count(sample.points ?? 0, "value"),
   ];
   return [
-    el("p", el("b", `${samples.length.toLocaleString("en")} ${KINDS[samples[0].kind]}. `), learned || ""),
+    el("p", el("b", `${samples.length.toLocaleString("en")} ${KINDS[(samples.find(({ error }) => !error) ?? samples[0]).kind]}. `), learned || ""),
     !learned && el("p.warning", "No labels or values were found. Add a sheet that lists them, or name their column under “How to read the files”."),
     bad.length > 0 && el("p.warning", `${count(bad.length, "sample")} cannot be used; see the top of the table.`),
     notes(said),

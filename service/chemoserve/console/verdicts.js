@@ -15,14 +15,14 @@ function rounded(value, [low, high]) {
 }
 
 // Only what can be reported stands in the column of results, and outside the domain not even a guess is shown.
-function cells({ id, status, label, value, estimate, probabilities, interval, distance, claim, conforms, error, notes: said }) {
+function cells({ id, file, status, label, value, estimate, probabilities, interval, distance, claim, conforms, error, notes: said }) {
   const reported = status === "ok" && (label ?? perTarget(value, (own, name) => rounded(own, name ? interval[name] : interval)));
   const guess = ["ok", "inconclusive"].includes(status) && (probabilities
     ? `${status === "ok" ? "" : `${estimate}, `}${percent(probabilities[estimate])}`
     : interval && perTarget(interval, (ends) => ends.map((end) => rounded(end, ends)).join(" to ")));
   const note = error ? el("small.note.fault", error) : said.length > 0 && el("small.note", said.join("; ").replace("outside the domain: ", ""));
   return {
-    Sample: id,
+    Sample: [id, file && file !== id && el("small.note", file)],
     Status: [badge(status), note],
     Result: reported ? el("b", reported) : "–",
     [interval ? "Interval" : "Probability"]: guess,

@@ -8,6 +8,7 @@ import numpy as np
 
 from chemoserve.errors import about
 from chemoserve.ingest.entries import Entry
+from chemoserve.ingest.intensities import in_one_unit
 from chemoserve.ingest.tables.headings import Index
 from chemoserve.limits import MAX_COLUMNS, MAX_VALUES, check_grid, check_on_axis
 from chemosolve.arrays import Floats
@@ -23,6 +24,25 @@ def assemble(
     entries: Sequence[Entry], onto: Grid | Stack | None, bin_width: float | None, *, labelled: bool
 ) -> Samples:
     """Spectra go straight `onto` a model's grid, so that no file's result depends on the files sent with it."""
+    places = [index for index, entry in enumerate(entries) if not entry.refusal]
+    read, unfit = [entries[index] for index in places], dict[int, str]()
+    measured, kind = _measured(read, onto, bin_width, unfit), read[0].kind
+    if len(read) < len(entries):
+        rows = dict(zip(places, measured["rows"], strict=True))
+        measured["rows"] = [rows.get(index, "" if kind == "smiles" else np.empty(0)) for index in range(len(entries))]
+        measured["notes"] = {places[index]: said for index, said in measured.get("notes", {}).items()}
+    faults = {places[index]: fault for index, fault in unfit.items()} | {
+        index: fault if entry.id.startswith(entry.file) else f"{entry.file}: {fault}"
+        for index, entry in enumerate(entries)
+        if (fault := entry.fault or (entry.known.fault if labelled else None))
+    }
+    names: dict[str, Any] = {"ids": [entry.id for entry in entries], "files": [entry.file for entry in entries]}
+    return Samples(kind, faults=faults, **names, **measured, **_truth(entries, labelled))
+
+
+def _measured(
+    entries: Sequence[Entry], onto: Grid | Stack | None, bin_width: float | None, faults: dict[int, str]
+) -> dict[str, Any]:
     first = entries[0]
     sort = _sort_of(first)
     for entry in {id(entry.names or entry): entry for entry in entries}.values():  # a table's rows share their names
@@ -30,11 +50,6 @@ def assemble(
             raise DataError(
                 f"{entry.file}: does not hold the same kind of samples, or the same columns, as {first.file}"
             )
-    faults = {
-        index: fault if entry.id.startswith(entry.file) else f"{entry.file}: {fault}"
-        for index, entry in enumerate(entries)
-        if (fault := entry.fault or (entry.known.fault if labelled else None))
-    }
     measured: dict[str, Any] = {"rows": [entry.row for entry in entries]}
     if first.names and first.kind == "descriptors":
         measured = {"names": first.names, "rows": _in_order(entries, first.names)}
@@ -43,10 +58,10 @@ def assemble(
     elif isinstance(onto, Stack):
         raise DataError(f"{first.file}: of files, only runs of mass scans can be read as two-dimensional spectra")
     elif first.axis is not None:
-        measured = _on_one_axis(entries, onto or _common_grid(entries, bin_width), faults)
-    return Samples(
-        first.kind, faults=faults, ids=[entry.id for entry in entries], **measured, **_truth(entries, labelled)
-    )
+        measured = _on_one_axis(entries, grid := onto or _common_grid(entries, bin_width), faults)
+        unit = in_one_unit(entries, onto, grid.kept, measured["rows"], faults, measured["notes"])
+        measured["intensity_unit"] = None if onto else unit  # a model has nothing left to convert
+    return measured
 
 
 def _sort_of(entry: Entry) -> tuple[Any, ...]:
@@ -74,7 +89,9 @@ def _truth(entries: Sequence[Entry], labelled: bool) -> dict[str, Any]:
     names = next((list(facts.values) for facts in known if facts.values), [])
     has_labels = any(facts.label for facts in known)
     for facts, entry in zip(known, entries, strict=True):
-        if not facts.fault and (list(facts.values or ()) != names or has_labels != bool(facts.label)):
+        if not (facts.fault or entry.refusal) and (
+            list(facts.values or ()) != names or has_labels != bool(facts.label)
+        ):
             raise DataError(f"{entry.file}: does not give {listing(names) or 'labels'}, as the other files do")
     if names:
         values = np.array([[(facts.values or {}).get(name, 0.0) for name in names] for facts in known])

@@ -39,7 +39,7 @@ class ReadingOptions(Record):
     """The column that holds the axis, by its name or by its number from 1."""
     trace_kind: Literal["curve", "peaks"] | None = None
     """Whether a trace is a curve or a list of peaks."""
-    sample_id: str | None = None
+    sample_id: str | None = Field(None, max_length=500)
     """For a single uploaded trace, in place of its file's name."""
     id_column: str | None = None
     label_column: str | None = None
@@ -55,6 +55,8 @@ class ReadingOptions(Record):
     """By default: those that the model takes; else the columns of numbers that have no other role."""
     axis_unit: str | None = Field(None, max_length=500)
     """For files that state none."""
+    intensity_unit: str | None = Field(None, max_length=500)
+    """For files that state none, such as absorbance, % transmittance or mAU."""
     bin_width: float | None = Field(None, gt=0)
     """Treat the traces as peak lists, and in training sum them into bins this wide. Mass spectra default to 1."""
     ions: bool = False
@@ -144,6 +146,13 @@ class IonTraces:
     times: Floats  # in seconds
     rows: Floats  # (masses, times)
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands for a file that gave no document."""
+
+    error: DataError
 
 
 Document = Traces | IonTraces | SampleTable

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from chemoserve.errors import about
-from chemoserve.ingest.documents import Document, IonTraces, ReadingOptions, SampleTable, Traces
+import numpy as np
+
+from chemoserve.errors import AmbiguousError, about
+from chemoserve.ingest.documents import Document, IonTraces, ReadingOptions, SampleTable, Traces, Unreadable
 from chemoserve.ingest.labels import Sample, look_up
 from chemoserve.ingest.signals import check_same_signal, choose_signal
 from chemoserve.ingest.tables import headings
@@ -31,10 +33,16 @@ class Entry:
     fault: str | None = None
     known: Known = field(default_factory=Known)
     masses: Floats | None = None  # of a run whose `row` is a trace for each
+    intensity_unit: str | None = None
+    refusal: DataError | None = None  # of a whole file, which this entry stands for
+
+    @classmethod
+    def of_failure(cls, file: str, error: DataError) -> "Entry":
+        return cls(file, file, "spectra", np.empty(0), fault=str(error), refusal=error)
 
 
 def list_entries(
-    documents: Sequence[tuple[str, Document]],
+    documents: Sequence[tuple[str, Document | Unreadable]],
     options: ReadingOptions,
     notes: Notes,
     *,
@@ -42,27 +50,36 @@ def list_entries(
     every_trace: bool = False,
 ) -> list[Entry]:
     """With `labelled`, labels and targets are looked for as well. What was decided is added to `notes`."""
-    measurements = [(name, document) for name, document in documents if _is_spectra(document)]
+    read = [(name, document) for name, document in documents if not isinstance(document, Unreadable)]
+    has_spectra = any(_is_spectra(document) for _, document in read)
     # Beside spectra, a table that holds none is a sheet of labels.
-    label_sheets = [(name, document) for name, document in documents if measurements and not _is_spectra(document)]
+    label_sheets = [(name, document) for name, document in read if has_spectra and not _is_spectra(document)]
     titles = (title for _, document in documents if isinstance(document, SampleTable) for title in document.fields)
     index = headings.Index(dict.fromkeys(titles))
     for asked, option in headings.asked_for(options):
         if not index.like(asked):
             index.match(asked, option)  # which says what columns there are
     if not every_trace and options.signal is None:
-        check_same_signal(measurements)
+        check_same_signal(read)
     entries = []
-    for name, document in measurements or documents:
+    for name, document in documents:
+        if isinstance(document, Unreadable):
+            entries.append(Entry.of_failure(name, document.error))
+            continue
+        if has_spectra and not _is_spectra(document):
+            continue
         notes += [(name, note) for note in document.notes]
-        if isinstance(document, Traces):
-            entries += _of_traces(name, document, options, notes, every_trace)
-        elif isinstance(document, IonTraces):
-            entries.append(Entry(name, name, "spectra", document.rows, document.times, "s", masses=document.masses))
-        else:
-            own = _for(document, options) if label_sheets else options
-            with about(name):
+        try:
+            if isinstance(document, Traces):
+                entries += _of_traces(name, document, options, notes, every_trace)
+            elif isinstance(document, IonTraces):
+                entries.append(Entry(name, name, "spectra", document.rows, document.times, "s", masses=document.masses))
+            else:
+                own = _for(document, options) if label_sheets else options
                 entries += _of_table(name, document, own, notes, labelled and not label_sheets)
+        except DataError as error:
+            entries.append(Entry.of_failure(name, error))
+    refuse_if_none_read(entries)
     if len(label_sheets) > 1:
         raise DataError(
             f"{listing([name for name, _ in label_sheets])}: hold no spectra; only one may be the sheet of labels"
@@ -74,6 +91,26 @@ def list_entries(
     if labelled:
         notes += _repeated_ids(entries)
     return entries
+
+
+def refuse(failures: Sequence[Entry], summary: str = "") -> None:
+    """With the first question that was asked, since its answer may settle them all; or else with the first failure."""
+    if not failures:
+        return
+    first = next((entry for entry in failures if isinstance(entry.refusal, AmbiguousError)), failures[0])
+    assert first.refusal is not None
+    said = f"{first.refusal}; {summary}" if summary else str(first.refusal)
+    with about(first.file):
+        raise (
+            AmbiguousError(said, first.refusal.question)
+            if isinstance(first.refusal, AmbiguousError)
+            else DataError(said)
+        )
+
+
+def refuse_if_none_read(entries: Sequence[Entry]) -> None:
+    if all(entry.refusal for entry in entries):
+        refuse(entries, f"none of the {len(entries):,} files can be read" * (len(entries) > 1))
 
 
 def _for(table: SampleTable, options: ReadingOptions) -> ReadingOptions:
@@ -96,8 +133,7 @@ def _is_spectra(document: Document) -> bool:
 def _of_traces(name: str, document: Traces, options: ReadingOptions, notes: Notes, every_trace: bool) -> list[Entry]:
     traces = document.traces
     if document.channels and len(traces) > 1 and not every_trace:
-        with about(name):
-            choose_signal([trace.name for trace in traces], None, default=None if document.needs_signal else 0)
+        choose_signal([trace.name for trace in traces], None, default=None if document.needs_signal else 0)
         notes.append((name, f"only the first of its {len(traces)} traces was used"))
         traces = traces[:1]
     return [
@@ -109,6 +145,7 @@ def _of_traces(name: str, document: Traces, options: ReadingOptions, notes: Note
             trace.x,
             trace.unit or options.axis_unit,
             peaks=trace.peaks or options.bin_width is not None,
+            intensity_unit=trace.intensity_unit,
         )
         for number, trace in enumerate(traces, start=1)
     ]

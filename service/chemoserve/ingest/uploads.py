@@ -8,21 +8,27 @@ import numpy as np
 
 from chemoserve import budget
 from chemoserve.errors import TooLargeError, about
+from chemoserve.ingest import failures, remembered
 from chemoserve.ingest.archives import unpack
 from chemoserve.ingest.assembly import assemble
-from chemoserve.ingest.documents import Document, IonTraces, ReadingOptions, Traces
-from chemoserve.ingest.entries import Entry, Notes, list_entries
+from chemoserve.ingest.documents import Document, IonTraces, ReadingOptions, Traces, Unreadable
+from chemoserve.ingest.entries import Entry, Notes, list_entries, refuse, refuse_if_none_read
+from chemoserve.ingest.failures import Documents
 from chemoserve.limits import check_grid, check_texts
 from chemoserve.processes.pool import GaveUpError, ProcessPool
 from chemosolve.data.grid import Grid
-from chemosolve.data.layout import Layout
-from chemosolve.data.samples import Samples, listing
+from chemosolve.data.intensities import standard_name
+from chemosolve.data.samples import Kind, Samples, listing
 from chemosolve.data.stack import Stack
 from chemosolve.errors import DataError
+from chemosolve.model.model import Model
 
 READER = "chemoserve.ingest.readers.files:read_within"
 _SECONDS, _SECONDS_PER_BYTE = 60.0, 3e-6
 _LINES_PER_FILE = 100  # that take as long to read as the least of files
+_SECONDS_TO_REPLACE = 0.5
+
+Spent = dict[budget.Allowance, float]
 
 
 @dataclass(frozen=True)
@@ -37,16 +43,30 @@ class Uploads:
 
     def entries(self, readers: ProcessPool, *, scans: bool) -> tuple[list[Entry], list[str]]:
         """Everything that the files hold, and notes on how it was read."""
-        notes: Notes = []
-        documents = self._documents(readers, self.options, scans=scans, to_train=True)
-        return list_entries(documents, self.options, notes, labelled=True, every_trace=True), _gathered(notes)
+        documents = self._documents(readers, self.options, None, scans=scans)
+        entries, notes = _listed(documents, self.options, labelled=True, every_trace=True)
+        failures.refuse_if_asked(entries)
+        failures.refuse_if_most_unread(entries)
+        return entries, _gathered(notes)
 
-    def samples(
-        self, readers: ProcessPool, *, labelled: bool, layout: Layout | None = None
-    ) -> tuple[Samples, list[str]]:
-        """For training or, with the `layout` of a model, for that model."""
-        options, notes = self.options, Notes()
-        if layout is not None and options.kind is None and (len(self._unpacked) == 1 or layout.kind != "spectra"):
+    def to_train(self, readers: ProcessPool, *, skip_bad: bool = False) -> tuple[Samples, list[str]]:
+        options = self.options
+        documents = self._documents(readers, options, None)
+        entries, notes = _listed(documents, options, labelled=True)
+        if not skip_bad:
+            failures.refuse_if_asked(entries)
+        samples = _assembled(entries, None, options, labelled=True)
+        if binned := [entry.file for entry in entries if entry.peaks]:
+            said = f"the peaks were summed into bins of width {options.bin_width or 1:g}"
+            notes += [(file, said) for file in dict.fromkeys(binned)]
+        converted = ((entries[row].file, note) for row, own in samples.notes.items() for note in own)
+        notes += dict.fromkeys((file, note) for file, note in converted if note.startswith("intensities"))
+        reading = remembered.to_remember(options, [document for _, document in documents], entries)
+        return replace(samples, claims=None, reading=reading), _gathered(notes)  # training judges no claims
+
+    def to_predict(self, readers: ProcessPool, model: Model, *, labelled: bool = False) -> tuple[Samples, list[str]]:
+        options, layout = self.options, model.layout
+        if options.kind is None and (len(self._unpacked) == 1 or layout.kind != "spectra"):
             options = options.model_copy(update={"kind": layout.kind})
         if names := not options.descriptor_columns and getattr(layout, "names", None):
             options = options.model_copy(update={"descriptor_columns": list(names)})
@@ -54,31 +74,29 @@ class Uploads:
             if options.time_step not in (None, layout.time_step):
                 raise DataError("time_step: leave it out; runs are read as the model's training runs were")
             options = options.model_copy(update={"ions": True, "time_step": layout.time_step})
-        documents = self._documents(readers, options, scans=False, to_train=layout is None)
-        entries = list_entries(documents, options, notes, labelled=labelled)
-        onto = layout if isinstance(layout, Grid | Stack) else None
-        samples = assemble(entries, onto, options.bin_width, labelled=labelled)
-        if layout is None:
-            samples = replace(samples, claims=None)  # training judges none
-        if layout is None and entries[0].peaks:
-            said = f"the peaks were summed into bins of width {options.bin_width or 1:g}"
-            notes += [(file, said) for file in dict.fromkeys(entry.file for entry in entries)]
-        return replace(samples, time_step=options.time_step if samples.shape else None), _gathered(notes)
+        documents = self._documents(readers, options, model)
+        options = remembered.with_remembered(options, model.reading, [document for _, document in documents])
+        entries, notes = _listed(documents, options, labelled=labelled, kind=layout.kind)
+        samples = _assembled(entries, layout if isinstance(layout, Grid | Stack) else None, options, labelled=labelled)
+        failures.refuse_if_none_usable(samples)
+        return samples, _gathered(notes)
 
     def _documents(
-        self, readers: ProcessPool, options: ReadingOptions, *, scans: bool, to_train: bool
-    ) -> list[tuple[str, Document]]:
+        self, readers: ProcessPool, options: ReadingOptions, model: Model | None, *, scans: bool = False
+    ) -> Documents:
         allowed = budget.current()
 
-        def read(file: tuple[str, bytes]) -> tuple[Document, dict[budget.Allowance, float]]:
-            seconds = _SECONDS + _SECONDS_PER_BYTE * len(file[1])
-            copy = budget.Budget(allowed.sent, allowed.spent.copy())
-            with about(file[0]):
-                try:
-                    document, spent = readers.call(seconds, copy, *file, options, self.limit, budget=allowed)
-                except GaveUpError as failure:
-                    raise DataError(str(failure)) from None
-            return document.summed_over_scans() if isinstance(document, Traces) and not scans else document, spent
+        def read(file: tuple[str, bytes]) -> tuple[Document | Unreadable, Spent]:
+            most: Spent = {}  # a file that is read in several ways is charged for one
+
+            def read_with(options: ReadingOptions) -> Document | Unreadable:
+                document, spent = self._read(readers, allowed, *file, options)
+                most.update({allowance: max(amount, most.get(allowance, 0)) for allowance, amount in spent.items()})
+                return document.summed_over_scans() if isinstance(document, Traces) and not scans else document
+
+            if model is None:
+                return read_with(options), most
+            return remembered.read_as_in_training(read_with, file[1], options, model.reading, model.layout), most
 
         if options.time_step and not options.ions:
             raise DataError("time_step: goes with `ions`")
@@ -87,7 +105,10 @@ class Uploads:
         documents, room = [], self.limit
         for (name, _), (document, spent) in zip(self._unpacked, readers.map(read, self._unpacked), strict=True):
             _charge(name, spent)
-            if to_train and isinstance(document, IonTraces):  # before every file has been expanded
+            documents.append((name, document))
+            if isinstance(document, Unreadable):
+                continue
+            if model is None and isinstance(document, IonTraces):  # before every file has been expanded
                 check_grid(
                     len(self._unpacked),
                     document.rows.shape,
@@ -96,11 +117,58 @@ class Uploads:
             rows = [trace.y for trace in document.traces] if isinstance(document, Traces) else document.rows
             if (room := room - 2 * sum(map(len, rows))) < 0:  # written out, a number takes at least two bytes
                 raise TooLargeError(f"{name}: with it, the files expand to more than the limit of {self.limit:,} bytes")
-            documents.append((name, document))
         return documents
 
+    def _read(
+        self, readers: ProcessPool, allowed: budget.Budget, name: str, content: bytes, options: ReadingOptions
+    ) -> tuple[Document | Unreadable, Spent]:
+        seconds, copy = _SECONDS + _SECONDS_PER_BYTE * len(content), budget.Budget(allowed.sent, allowed.spent.copy())
+        with about(name):
+            try:
+                document, spent = readers.call(seconds, copy, name, content, options, self.limit, budget=allowed)
+            except GaveUpError as failure:
+                # A helper has to be started in its place, so a request can afford only a few such files.
+                return Unreadable(DataError(str(failure))), {budget.SECONDS: _SECONDS_TO_REPLACE}
+        return document, spent
 
-def _charge(name: str, spent: dict[budget.Allowance, float]) -> None:
+
+def _listed(
+    documents: Documents,
+    options: ReadingOptions,
+    *,
+    labelled: bool,
+    every_trace: bool = False,
+    kind: Kind | None = None,
+) -> tuple[list[Entry], Notes]:
+    """A file that cannot be read is one entry. At least one file can be."""
+    documents = failures.of_kind(documents, kind)
+    failures.refuse_if_no_samples_read(documents)
+    try:
+        entries = list_entries(documents, options, notes := Notes(), labelled=labelled, every_trace=every_trace)
+    except DataError:
+        documents = failures.without_stray_tables(documents)
+        entries = list_entries(documents, options, notes := Notes(), labelled=labelled, every_trace=every_trace)
+    refuse_if_none_read(entries := failures.without_misread_tables(entries))
+    if options.intensity_unit:
+        entries = [
+            entry if standard_name(entry.intensity_unit) else replace(entry, intensity_unit=options.intensity_unit)
+            for entry in entries
+        ]
+    if options.sample_id:
+        if len(entries) > 1:
+            raise DataError(f"sample_id: names a single sample, but the upload holds {len(entries):,}")
+        entries = [replace(entries[0], id=options.sample_id)]
+    return entries, notes
+
+
+def _assembled(entries: list[Entry], onto: Grid | Stack | None, options: ReadingOptions, *, labelled: bool) -> Samples:
+    samples = assemble(entries, onto, options.bin_width, labelled=labelled)
+    if labelled and samples.labels is None and samples.values is None:  # the sheet of labels may be among these
+        refuse([entry for entry in entries if entry.refusal], "the other files give no labels or values")
+    return replace(samples, time_step=options.time_step if samples.shape else None)
+
+
+def _charge(name: str, spent: Spent) -> None:
     try:
         for allowance, amount in spent.items():
             budget.spend(allowance, amount)

@@ -67,6 +67,8 @@ def input_digest(given: Samples | Sequence[tuple[str, bytes]]) -> str:
         digest.update(_as_bytes(given.axis))
     for text in [given.axis_unit] if given.axis_unit else given.names or ():
         digest.update(_as_bytes(text))
+    if given.intensity_unit:
+        digest.update(_as_bytes(given.intensity_unit))
     return digest.hexdigest()
 
 

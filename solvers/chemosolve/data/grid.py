@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from chemosolve.arrays import Bools, Floats, Ints
+from chemosolve.data.intensities import convert_intensities, unit_of
 from chemosolve.data.layout import Columns, largest_parts
 from chemosolve.data.samples import Samples, listing
 from chemosolve.data.units import convert
@@ -29,6 +30,7 @@ class Grid(Columns):
     unit: str | None
     kept: Ints  # the posted channels outside the excluded regions, by ascending axis value
     gaps: Ints  # the kept channels that follow a gap or an excluded region
+    intensity_unit: str | None = None
 
     @classmethod
     def learn(cls, samples: Samples, width: int, exclude: Sequence[Sequence[float]]) -> "Grid":
@@ -45,7 +47,8 @@ class Grid(Columns):
             raise DataError("exclude: the regions cover the whole axis")
         stretch = np.cumsum(np.append(False, _is_gap(np.diff(points))) | ~included)[included]
         gaps = np.flatnonzero(np.diff(stretch)) + 1
-        return cls(posted, samples.axis is not None, samples.axis_unit, order[included], gaps)
+        intensity_unit = unit_of(samples.rows, samples.intensity_unit)
+        return cls(posted, samples.axis is not None, samples.axis_unit, order[included], gaps, intensity_unit)
 
     @cached_property
     def points(self) -> Floats:
@@ -57,7 +60,12 @@ class Grid(Columns):
 
     def facts(self) -> dict[str, Any]:
         span = self.posted[[0, -1]].tolist() if self.has_axis else None
-        return {"columns": self.width, "axis_range": span, "axis_unit": self.unit}
+        return {
+            "columns": self.width,
+            "axis_range": span,
+            "axis_unit": self.unit,
+            "intensity_unit": self.intensity_unit,
+        }
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -92,6 +100,15 @@ class Grid(Columns):
         return slice(None) if np.array_equal(self.kept, whole) else self.kept
 
     def arrange(self, samples: Samples) -> tuple[Floats, dict[int, str], list[str]]:
+        return self.in_own_unit(samples.intensity_unit, *self._on_own_axis(samples))
+
+    def in_own_unit(
+        self, unit: str | None, X: Floats, faults: dict[int, str], notes: list[str]
+    ) -> tuple[Floats, dict[int, str], list[str]]:
+        X, undefined, converted = convert_intensities(X, unit, self.intensity_unit)
+        return X, undefined | faults, notes + converted
+
+    def _on_own_axis(self, samples: Samples) -> tuple[Floats, dict[int, str], list[str]]:
         if samples.shape is not None and samples.shape[0] > 1:
             raise DataError(f"shape: is {list(samples.shape)}, but the model was trained on single traces")
         if samples.axis is None:

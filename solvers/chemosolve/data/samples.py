@@ -17,8 +17,9 @@ Kind = Literal["spectra", "descriptors", "smiles"]
 
 LARGEST_VALUE = 1e30  # far above any measurement, and far enough below overflow to square and sum
 _MOST_FILLED_IN = 1_000_000  # values; a larger table without one row of the right length is likely transposed
-_PER_ROW = ("ids", "replicates", "groups", "labels", "values", "claims")
-_ONLY_WITH = {"axis": "spectra", "axis_unit": "spectra", "shape": "spectra", "names": "descriptors"}
+_PER_ROW = ("ids", "replicates", "groups", "labels", "values", "claims", "files")
+_ONLY_WITH = dict.fromkeys(("axis", "axis_unit", "intensity_unit", "shape"), "spectra") | {"names": "descriptors"}
+_NO_CONTENT = ("notes", "files", "reading")
 
 
 @stored("samples")
@@ -41,6 +42,9 @@ class Samples:
     trace_unit: str | None = None
     time_step: float | None = None  # seconds, over which the scans of runs were averaged
     claims: Sequence[str] | None = None  # what each row is sold as; blank for none
+    intensity_unit: str | None = None
+    files: Sequence[str] | None = None  # the name of the one that each row came from
+    reading: Mapping[str, Any] = field(default_factory=dict)  # how they were read, for the model to remember
 
     def __post_init__(self) -> None:
         if not len(self.rows):
@@ -115,7 +119,9 @@ class Samples:
     def digest(self) -> str:
         """SHA-256 of the content, whatever form it was sent in."""
         stated = {
-            name: value for name, value in vars(self).items() if name not in ("rows", "notes") and value is not None
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("rows", *_NO_CONTENT) and value is not None
         }
         digest = hashlib.sha256(json.dumps(stated, default=np.ndarray.tolist, sort_keys=True).encode())
         for row in self.rows:

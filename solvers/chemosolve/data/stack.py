@@ -82,7 +82,7 @@ class Stack(Columns):
         X, faults = samples.matrix(shape[0] * shape[1], f"a shape of {list(shape)}")
         traces = Samples("spectra", X.reshape(-1, shape[1]), axis=samples.axis, axis_unit=samples.axis_unit)
         arranged, _, notes = self.grid.arrange(traces)
-        return arranged.reshape(len(X), -1), faults, notes
+        return self.grid.in_own_unit(samples.intensity_unit, arranged.reshape(len(X), -1), faults, notes)
 
     def _check_traces(self, samples: Samples) -> None:
         if (given := samples.trace_axis) is None:

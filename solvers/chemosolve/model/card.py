@@ -36,6 +36,7 @@ class Skipped(Record):
     row: int
     """Counted from 0."""
     id: str | None = None
+    file: str | None = None
     reason: str
 
 
@@ -54,6 +55,7 @@ class TrainingData(Record):
     columns: int
     axis_range: list[float] | None = None
     axis_unit: str | None = None
+    intensity_unit: str | None = None
     shape: list[int] | None = None
     trace_range: list[float] | None = None
     trace_unit: str | None = None
@@ -62,6 +64,24 @@ class TrainingData(Record):
     target_names: list[str] | None = None
     skipped: list[Skipped]
     conflicts: list[Conflict] | None = None
+
+
+class Reading(Record):
+    """How new files are read, unless a request says otherwise: the form fields of training that say how to read."""
+
+    signal: str | None = None
+    trace_kind: Literal["curve", "peaks"] | None = None
+    """Also set if the training spectra were peak lists, or were smooth."""
+    orientation: Literal["rows", "columns"] | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    axis_column: str | None = None
+    axis_unit: str | None = None
+    intensity_unit: str | None = None
+    id_column: str | None = None
+    smiles_column: str | None = None
+    ignore_columns: list[str] | None = None
 
 
 class PermutationTest(Record):
@@ -178,6 +198,7 @@ class Card(Record):
     """The heaviest first."""
     options: Choices
     data: TrainingData
+    reading: Reading | None = None
     validation: Validation
     notes: list[str] = Field(description="What a reader of the figures should know.")
     sharpening: float | None = Field(None, description="The factor on FLLR's fitted coefficients that calibrates them.")

@@ -1,5 +1,7 @@
 """A fitted model is a sequence of stages: layout, corrections, domain, members and decision."""
 
+from collections.abc import Mapping
+from dataclasses import field
 from functools import cached_property
 from typing import Any
 
@@ -28,6 +30,7 @@ class Model:
     domain: Domain
     members: tuple[Member, ...]
     decision: Decision
+    reading: Mapping[str, Any] = field(default_factory=dict)  # the fields of the card's Reading
 
     @cached_property
     def effort(self) -> float:
@@ -91,6 +94,8 @@ class Model:
         rows = self.corrections.noted(rows, faults, said)
         outputs = self._outputs(rows, self._projecting_maps if project else self._maps, faults)
         scores, details = outputs[:, : len(self.decision.names)], self.layout.details(rows, explain)
+        if samples.files is not None:
+            details["file"] = list(samples.files)
         if project:
             details["coordinates"] = outputs[:, scores.shape[1] :].tolist()
         if explain and self.windowed is not None:

@@ -45,8 +45,9 @@ class Predictions:
     def results(self) -> list[Result]:
         shared = zip(self.ids, self.statuses, self.distances.tolist(), self.notes, self.errors, strict=True)
         kind, details = self.decision.result_type, self.details.items()
+        files = self.details.get("file")
         return [
-            kind(name, status, None, None, None, None, notes, error)
+            kind(name, status, None, None, None, None, notes, error, file=files[row] if files else None)
             if error
             else kind(
                 name,
@@ -67,8 +68,7 @@ class Predictions:
         """By name: an array with NaN for what a result leaves null, or a text or None for each row."""
         outputs = self.decision.outputs(self.estimates, self.having("ok"))
         outputs |= {"status": list(self.statuses), "notes": list(map("; ".join, self.notes)), "error": self.errors}
-        if "smiles" in self.details:
-            outputs["smiles"] = self.details["smiles"]
+        outputs |= {name: self.details[name] for name in ("smiles", "file") if name in self.details}
         if "coordinates" in self.details:
             outputs["coordinates"] = np.where(self.having("error")[:, None], np.nan, self.details["coordinates"])
         outputs["distance"] = self.distances

@@ -42,6 +42,7 @@ class ClassResult:
     neighbours: list[Neighbour] | None = None
     claim: str | None = None
     conforms: bool | None = None
+    file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class ValueResult:
     smiles: str | None = None
     coordinates: list[float] | None = None
     neighbours: list[Neighbour] | None = None
+    file: str | None = None
 
 
 Result = ClassResult | ValueResult

@@ -1,9 +1,10 @@
 """Writing the model card."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from chemosolve.data.samples import listing
-from chemosolve.model.card import Card, Choices, MethodName, Skipped, TrainingData, Validation
+from chemosolve.model.card import Card, Choices, MethodName, Reading, Skipped, TrainingData, Validation
 from chemosolve.model.decisions.decision import Decision
 from chemosolve.model.evaluation import score
 from chemosolve.training.assessment import Assessment
@@ -23,6 +24,7 @@ def write_card(
     assessed: Assessment,
     fitted: Fitted,
     calibration: Calibration,
+    reading: Mapping[str, Any],
     caught: dict[str, Any],
     notes: list[str],
 ) -> Card:
@@ -39,6 +41,7 @@ def write_card(
             seed=options.seed,
         ),
         data=_describe_data(inputs, decision),
+        reading=Reading(**reading) if reading else None,
         validation=Validation(
             **dict(widened_for_folds(scores)),
             scheme=f"{n_folds} folds of whole groups, each judged by the other {n_folds - 1}"
@@ -56,13 +59,17 @@ def write_card(
 
 
 def _describe_data(inputs: Inputs, decision: Decision) -> TrainingData:
-    known, ids = inputs.training_set, inputs.training_set.samples.ids
+    known = inputs.training_set
+    ids, files = known.samples.ids, known.samples.files
     names: dict[str, Any] = {"classes" if decision.names_are == "classes" else "target_names": decision.shown_names}
     return TrainingData(
         kind=known.samples.kind,
         rows=len(known.rows),
         independent_samples=known.n_groups,
-        skipped=[Skipped(row=row, id=ids and ids[row], reason=why) for row, why in sorted(inputs.faults.items())],  # type: ignore[arg-type]
+        skipped=[
+            Skipped(row=row, id=ids[row] if ids else None, file=files[row] if files else None, reason=why)
+            for row, why in sorted(inputs.faults.items())
+        ],
         **inputs.facts() | names,
     )
 

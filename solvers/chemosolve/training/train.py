@@ -50,7 +50,12 @@ def train(samples: Samples, method: MethodName, options: Options, progress: Prog
     progress("calibrating", 0.88)
     learned = inputs.learn_domain(fitted.members, assessed.folds, options.confidence or DEFAULT_CONFIDENCE)
     calibration = calibrate(known, assessed, learned, options.confidence)
-    model = Model(inputs.layout, learned.corrections, learned.domain, tuple(fitted.members), calibration.decision)
+    reading = ({"trace_kind": "curve"} if isinstance(inputs, SpectraInputs) and inputs.are_curves() else {}) | {
+        **samples.reading
+    }
+    model = Model(
+        inputs.layout, learned.corrections, learned.domain, tuple(fitted.members), calibration.decision, reading
+    )
 
     caught, notes = dict[str, Any](), _suspects_note(known, calibration.suspects)
     if isinstance(inputs, ColumnInputs) and learned.members and known.targets.n_classes:
@@ -59,7 +64,7 @@ def train(samples: Samples, method: MethodName, options: Options, progress: Prog
             inputs, model, assessed.validated.refit, calibration.held_out, learned.members
         ).findings()
         notes += more
-    card = write_card(method, inputs, options, assessed, fitted, calibration, caught, notes)
+    card = write_card(method, inputs, options, assessed, fitted, calibration, reading, caught, notes)
     return Trained(model, card, _check_samples(known), _diagnostics(inputs, fitted, calibration))
 
 

@@ -269,7 +269,7 @@ def test_only_an_axis_heading_gives_a_unit(heading, unit):
 def test_notes_and_refusals_name_a_file_once_whatever_it_is_called():
     def read(**contents):
         files = [(f"run: {name}.csv", content) for name, content in contents.items()]
-        return Uploads(files, ReadingOptions(), 10**6).samples(readers, labelled=True)
+        return Uploads(files, ReadingOptions(), 10**6).to_train(readers)
 
     table = b"id,label,1,2,3\na,x,1,2,4\nb,y,3,2,5\n"
     with closing(ProcessPool(READER, 1)) as readers:
@@ -278,4 +278,4 @@ def test_notes_and_refusals_name_a_file_once_whatever_it_is_called():
             "run: a.csv and 1 more: these ids are repeated, and their rows count as measurements of one sample: a, b",
         ]
         with pytest.raises(DataError, match=r"^run: b\.csv: is empty$"):
-            read(a=table, b=b"")
+            read(b=b"")

@@ -12,7 +12,7 @@ from chemosolve.model.predictions import Predictions
 
 _FORMULA = re.compile(r"\s*[=+@\-\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
-_LAST = ("distance", "claim", "conforms")  # after the source, for importers that count columns
+_LAST = ("distance", "claim", "conforms", "file")  # after the source, for importers that count columns
 
 
 def to_csv(found: Predictions, source: Mapping[str, Any]) -> bytes:

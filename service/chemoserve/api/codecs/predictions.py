@@ -34,7 +34,7 @@ class PredictionCodec:
     def decode(self, model: Model) -> Batch:
         if self._form:
             (form, uploads), readers = self._form, self._service.file_readers
-            samples, self._notes = uploads.samples(readers, labelled=self._evaluate, layout=model.layout)
+            samples, self._notes = uploads.to_predict(readers, model, labelled=self._evaluate)
             if model.decision.names_are != "classes" and not form.claim_column:
                 samples = replace(samples, claims=None)  # beside numbers, a column of that name means something else
             if form.claim:

@@ -17,6 +17,7 @@ from chemoserve.errors import UnsupportedMediaError
 from chemoserve.ingest.entries import Entry
 from chemoserve.reports.plots.plot import Plot
 from chemoserve.service import Service
+from chemosolve.data.intensities import unit_of
 from chemosolve.data.samples import Kind
 
 
@@ -28,6 +29,7 @@ class UnderstoodSample:
     points: int | None
     axis: list[float] | None
     axis_unit: str | None
+    intensity_unit: str | None
     trace_axis: list[float] | None
     names: list[str] | None
     intensities: list[float | None] | None
@@ -57,7 +59,7 @@ def add_routes(route: Routes, service: Service) -> None:
         entries, notes = await run_sync(partial(uploads.entries, service.file_readers, scans=asked.scans))
         if not asked.preview:
             await run_sync(_check_reply, entries)
-        plots = await service.renderer.preview(entries) if asked.preview else []
+        plots = await service.renderer.preview([one for one in entries if not one.refusal]) if asked.preview else []
         return await run_sync(
             lambda: bodies.reply(Understood([_shown(entry, not asked.preview) for entry in entries], notes, plots))
         )
@@ -68,7 +70,8 @@ def _check_reply(entries: list[Entry]) -> None:
     values = sum(part.size for entry in entries for part in (entry.row, entry.axis) if isinstance(part, np.ndarray))
     budget.check(budget.VALUES, values, "the reply")
     characters = (
-        len("".join([entry.unit or "", *(entry.names or ()), *(entry.known.values or ())])) for entry in entries
+        len("".join([entry.unit or "", entry.intensity_unit or "", *(entry.names or ()), *(entry.known.values or ())]))
+        for entry in entries
     )
     for total in accumulate(characters):
         budget.check(budget.BYTES, total, "the reply")
@@ -88,6 +91,7 @@ def _shown(entry: Entry, in_full: bool) -> UnderstoodSample:
         points=None if is_structure or entry.fault else entry.row.size,
         axis=_numbers(entry.axis) if in_full and entry.axis is not None else None,
         axis_unit=entry.unit,
+        intensity_unit=None if is_structure else unit_of([entry.row], entry.intensity_unit),
         trace_axis=entry.masses.tolist() if in_full and entry.masses is not None else None,
         names=entry.names if in_full else None,
         intensities=_numbers(entry.row) if in_full and not (is_structure or entry.fault) else None,

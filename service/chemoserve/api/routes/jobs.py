@@ -54,7 +54,8 @@ def add_routes(route: Routes, service: Service) -> None:
         asked: JobForm | JobRequest
         if is_form(request):
             asked, uploads = await read_form(request, JobForm, limit)
-            samples, notes = await run_sync(partial(uploads.samples, service.file_readers, labelled=True))
+            reading = partial(uploads.to_train, service.file_readers, skip_bad=asked.options.skip_bad_samples)
+            samples, notes = await run_sync(reading)
         else:
             asked = await run_sync(bodies.parse, JobRequest, request, await bodies.read(request, limit))
             samples, notes = await run_sync(asked.data.samples), []

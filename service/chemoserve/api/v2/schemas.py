@@ -29,6 +29,7 @@ class Parameters(Record):
     model_config = ConfigDict(extra="ignore")
 
     axis_unit: Text | None = None
+    intensity_unit: Text | None = None
     """Of the request."""
     binary_data_output: bool = False
     """Of the request."""
@@ -93,7 +94,8 @@ class InferenceRequest(Record):
             if shape not in (expected, [math.prod(expected)]):
                 raise DataError(f"{layout.kind}: each sample has the shape {shape}, but {expected} is expected")
             given["rows"] = given["rows"].reshape(-1, math.prod(shape))  # traces end to end, as the model takes them
-        return Samples(layout.kind, axis_unit=(self.parameters or _NONE).axis_unit, **given)
+        stated = self.parameters or _NONE
+        return Samples(layout.kind, axis_unit=stated.axis_unit, intensity_unit=stated.intensity_unit, **given)
 
     def wanted(self, offered: dict[str, TensorType]) -> Wanted:
         in_binary = (self.parameters or _NONE).binary_data_output

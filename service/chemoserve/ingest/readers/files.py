@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from chemoserve import budget
 from chemoserve.compression import expand
-from chemoserve.ingest.documents import Document, ReadingOptions, Traces
+from chemoserve.ingest.documents import Document, ReadingOptions, Traces, Unreadable
 from chemoserve.ingest.ions import by_unit_mass
 from chemoserve.ingest.readers import jcamp, structures, text
 from chemoserve.ingest.readers.damage import refusing_damage
@@ -19,11 +19,14 @@ _JCAMP = re.compile(r"\s*+(\$\$[^\r\n]*+\s*+)*+##\s*(TITLE|JCAMP)", re.IGNORECAS
 
 def read_within(
     allowed: budget.Budget, name: str, content: bytes, options: ReadingOptions, limit: int
-) -> tuple[Document, dict[budget.Allowance, float]]:
+) -> tuple[Document | Unreadable, dict[budget.Allowance, float]]:
     """For a helper process, which has a copy of the request's budget: also what the file took of it."""
     before = allowed.spent.copy()
     with budget.applied(allowed):
-        document = read_file(name, content, options, limit)
+        try:
+            document: Document | Unreadable = read_file(name, content, options, limit)
+        except DataError as error:
+            document = Unreadable(error)
     return document, {allowance: spent - before[allowance] for allowance, spent in allowed.spent.items()}
 
 

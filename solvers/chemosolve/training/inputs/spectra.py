@@ -37,6 +37,7 @@ _SLOPE, _SQRT = Savgol(step="savgol", derivative=1), Sqrt(step="sqrt")
 _BOTH_WAYS_UNASKED = 5_000_000  # values times classes, up to which fusing in both directions is tried by default
 _LARGE = 4_000_000  # values; beyond it, only the smoothed views are added, which are far narrower
 _FEWEST_POINTS = 24  # in the longest stretch, for smoothing to leave something
+_ROUGHEST = 0.5  # of a curve: its mean squared step over its variance, which is 2 for unrelated points
 _POOLED_WIDTHS = 2, 4, 7  # windows, in peak widths at half height
 
 
@@ -114,6 +115,11 @@ class SpectraInputs(ColumnInputs):
             return both if asked == "both" else self.linear_views
         affordable = self.X.size * len(self.training_set.names) <= _BOTH_WAYS_UNASKED
         return self.linear_views + both * (affordable and len(stack.traces) > 1 and not stack.holds_ions)
+
+    def are_curves(self) -> bool:
+        """Neighbouring points of a curve are alike, and the bins of a peak list are not."""
+        mean = self.X.mean(axis=0)
+        return isinstance(self.layout, Grid) and bool(np.sum(np.diff(mean) ** 2) < _ROUGHEST * len(mean) * mean.var())
 
     def comparable(self, X: Floats) -> Floats:
         return standard_normal_variate(X)[0]
