@@ -52,8 +52,12 @@ def list_entries(
     """With `labelled`, labels and targets are looked for as well. What was decided is added to `notes`."""
     read = [(name, document) for name, document in documents if not isinstance(document, Unreadable)]
     has_spectra = any(_is_spectra(document) for _, document in read)
-    # Beside spectra, a table that holds none is a sheet of labels.
-    label_sheets = [(name, document) for name, document in read if has_spectra and not _is_spectra(document)]
+
+    def is_labels(document: Document) -> bool:
+        """Beside spectra, so is any table that holds none."""
+        return isinstance(document, SampleTable) and (document.of_labels or (has_spectra and not _is_spectra(document)))
+
+    label_sheets = [(name, document) for name, document in read if is_labels(document)]
     titles = (title for _, document in documents if isinstance(document, SampleTable) for title in document.fields)
     index = headings.Index(dict.fromkeys(titles))
     for asked, option in headings.asked_for(options):
@@ -66,7 +70,7 @@ def list_entries(
         if isinstance(document, Unreadable):
             entries.append(Entry.of_failure(name, document.error))
             continue
-        if has_spectra and not _is_spectra(document):
+        if is_labels(document):
             continue
         notes += [(name, note) for note in document.notes]
         try:

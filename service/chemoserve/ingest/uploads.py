@@ -14,6 +14,7 @@ from chemoserve.ingest.assembly import assemble
 from chemoserve.ingest.documents import Document, IonTraces, ReadingOptions, Traces, Unreadable
 from chemoserve.ingest.entries import Entry, Notes, list_entries, refuse, refuse_if_none_read
 from chemoserve.ingest.failures import Documents
+from chemoserve.ingest.label_sheets import with_sheet_of_labels
 from chemoserve.limits import check_grid, check_texts
 from chemoserve.processes.pool import GaveUpError, ProcessPool
 from chemosolve.data.grid import Grid
@@ -117,7 +118,17 @@ class Uploads:
             rows = [trace.y for trace in document.traces] if isinstance(document, Traces) else document.rows
             if (room := room - 2 * sum(map(len, rows))) < 0:  # written out, a number takes at least two bytes
                 raise TooLargeError(f"{name}: with it, the files expand to more than the limit of {self.limit:,} bytes")
-        return documents
+
+        def read_again(place: int, options: ReadingOptions) -> Document | Unreadable:
+            name, content = self._unpacked[place]
+            try:
+                document, spent = self._read(readers, allowed, name, content, options)
+            except TooLargeError as error:  # too much for a sheet of labels, so its first reading stands
+                return Unreadable(DataError(str(error)))
+            _charge(name, {budget.SECONDS: spent.get(budget.SECONDS, 0)})
+            return document
+
+        return with_sheet_of_labels(documents, options, read_again)
 
     def _read(
         self, readers: ProcessPool, allowed: budget.Budget, name: str, content: bytes, options: ReadingOptions

@@ -12,8 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chemoserve.errors import AmbiguousError
-from chemoserve.ingest.documents import ReadingOptions
+from chemoserve.ingest.documents import ReadingOptions, Unreadable
 from chemoserve.ingest.entries import list_entries
+from chemoserve.ingest.label_sheets import with_sheet_of_labels
 from chemoserve.ingest.readers.files import read_file
 from chemosolve.errors import DataError
 from chemosolve.molecules.standardise import standardise
@@ -31,8 +32,20 @@ def read(files, notes=None, **options):
     files = [(name, text if isinstance(text, bytes) else text.encode()) for name, text in files.items()]
     options = ReadingOptions(**options)
 
-    documents = [(name, read_file(name, content, options, 10**7)) for name, content in files]
-    return list_entries(documents, options, [] if notes is None else notes, labelled=True)
+    def read_one(place, options):
+        try:
+            return read_file(*files[place], options, 10**7)
+        except DataError as error:
+            return Unreadable(error)
+
+    documents = [(name, read_one(place, options)) for place, (name, _) in enumerate(files)]
+    entries = list_entries(
+        with_sheet_of_labels(documents, options, read_one), options, [] if notes is None else notes, labelled=True
+    )
+    for entry in entries:
+        if entry.refusal:
+            raise entry.refusal
+    return entries
 
 
 def question(files, **options):
@@ -214,6 +227,41 @@ def test_the_extension_of_a_cxsmiles_is_no_name_and_hides_no_polymer():
     assert [entry.id for entry in read("cxsmiles.smi")] == ["lactic", "ethanol"]
     with pytest.raises(DataError, match="polymer"):
         standardise("CCOCC |Sg:n:1,2::ht|")
+
+
+@pytest.mark.parametrize("heading", ["Sample", "Vial", "Probe"])
+@pytest.mark.parametrize("count", [3, 12])
+def test_numbered_files_get_their_values(heading, count):
+    files = {f"{number:03}.csv": TRACE for number in range(7, 7 + count)}
+    sheet = f"{heading},Protein\n" + "".join(f"{number},{number % 5}.5\n" for number in range(7, 7 + count))
+    values = [entry.known.values for entry in read(files | {"sheet.csv": sheet})]
+    assert values == [{"Protein": number % 5 + 0.5} for number in range(7, 7 + count)]
+
+
+def test_a_peak_list_is_no_sheet_of_labels_for_numbered_files():
+    assert len(read({f"{n}.csv": f"m/z,I\n41,5\n42,1\n{n + 2},7\n" for n in range(41, 45)})) == 4
+
+
+def test_the_options_of_the_spectra_leave_the_sheet_alone():
+    spectra = "nm;a;b\n400;1,5;2\n402;2;1\n404;1;3\n"
+    files = {"x.csv": spectra, "y.csv": "sample,Protein\na,7.1\nb,4.2\n"}
+    entries = read(files, orientation="columns", decimal=",", kind="spectra")
+    assert [entry.known.values for entry in entries] == [{"Protein": 7.1}, {"Protein": 4.2}]
+
+
+def test_labels_in_another_sheet():
+    spectra, labels = [["id", 400, 402, 404], ["a", 1, 2, 3], ["b", 3, 1, 2]], [["id", "label"], ["b", "Y"], ["a", "X"]]
+    book = {"b.xlsx": workbook(Spectra=spectra, Key=labels)}
+    assert question(book) == ("sheet", ("Spectra", "Key"))
+    assert [entry.known.label for entry in read(book, labels_sheet="key")] == ["X", "Y"]
+    book = {"b.xlsx": workbook(Data=[["id", "Pb"], ["a", 1.5], ["b", 2.5]], Key=labels)}
+    assert [entry.known.label for entry in read(book, labels_sheet="Key")] == ["X", "Y"]
+
+    files = {"a.csv": TRACE, "b.csv": TRACE}
+    assert read(files | {"l.xlsx": workbook(Stock=[["item", "n"], ["vials", 3]], Key=labels)})[0].known.label == "X"
+    files["l.xlsx"] = workbook(Old=labels, New=[["id", "label"], ["a", "Z"]])
+    assert question(files) == question(files, labels_sheet="Newer") == ("labels_sheet", ("Old", "New"))
+    assert read(files, labels_sheet="New")[0].known.label == "Z"
 
 
 def test_names_match_in_any_unicode_form_and_rows_without_a_file_are_named():

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 
 import numpy as np
 
@@ -93,7 +93,7 @@ def _has_headings(row: Row, above: list[str], below: list[Row], options: Reading
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
     """The lower headings; where they repeat, as "area" does under each compound, with the upper ones."""
     pairs = list(zip_longest(upper, lower, fillvalue=""))
-    groups = accumulate((group for group, _ in pairs), lambda left, group: group or left)
+    groups = headings.filled(group for group, _ in pairs)
     named = [cell for cell in lower if cell]
     repeats = len(set(named)) < len(named)
     return [

@@ -134,6 +134,12 @@ def is_unit(title: str) -> bool:
     return bool(_UNIT.fullmatch(text.removeprefix("rel.").strip())) or text in ("unit", "units")
 
 
+def filled(cells: Iterable[str]) -> list[str]:
+    """Each empty cell as the one before it, with which it was merged."""
+    last = ""
+    return [last := cell or last for cell in cells]
+
+
 def _loose(heading: str) -> str:
     return re.sub(r"[\s_]", "", heading.casefold())
 

@@ -1,7 +1,7 @@
 """Which of a table's columns give each sample's id, class, values, group and claim."""
 
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def describe(table: SampleTable, taken: set[str], options: ReadingOptions, *, la
         cells = fields.pop(heading)
         if labelled and may_be_merged and _was_merged(cells):
             notes.append(f"each empty cell of the column {heading!r} was read as the one above it")
-            return list(accumulate(cells, lambda above, cell: cell or above))
+            return headings.filled(cells)
         return cells
 
     def asked(option: str) -> str | None:
