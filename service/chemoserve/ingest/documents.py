@@ -132,6 +132,7 @@ class SampleTable:
     decimal: str = "."
     notes: list[str] = field(default_factory=list)
     of_labels: bool = False  # it was found to describe the samples of other files or sheets
+    intensity_unit: str | None = None  # as the file states it
 
     def __post_init__(self) -> None:
         if not len(self.rows):

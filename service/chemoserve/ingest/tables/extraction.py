@@ -8,10 +8,10 @@ import numpy as np
 from chemoserve import budget
 from chemoserve.ingest.documents import Fault, ReadingOptions, SampleTable
 from chemoserve.ingest.tables import headings, smiles
+from chemoserve.ingest.tables.blocks import FEWEST_POINTS
 from chemoserve.ingest.tables.descriptors import find_descriptors, holds_numbering
 from chemoserve.ingest.tables.headers import read_header
 from chemoserve.ingest.tables.sheets import Row, could_be_thousands
-from chemoserve.ingest.tables.traces import FEWEST_POINTS
 from chemoserve.limits import check_texts
 from chemosolve.arrays import Floats, Ints
 from chemosolve.data.cells import read_cell

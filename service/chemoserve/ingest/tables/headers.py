@@ -9,8 +9,8 @@ import numpy as np
 
 from chemoserve.ingest.documents import ReadingOptions
 from chemoserve.ingest.tables import headings
+from chemoserve.ingest.tables.blocks import FEWEST_POINTS
 from chemoserve.ingest.tables.sheets import Row, ask_decimal, could_be_thousands, to_numbers
-from chemoserve.ingest.tables.traces import FEWEST_POINTS
 from chemosolve.arrays import Floats
 from chemosolve.data.cells import read_cell
 

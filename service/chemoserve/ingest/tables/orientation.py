@@ -5,28 +5,42 @@ from dataclasses import replace
 import numpy as np
 
 from chemoserve import budget
+from chemoserve.errors import AmbiguousError, Question
 from chemoserve.ingest.documents import Document, ReadingOptions
 from chemoserve.ingest.tables import extraction, headings
+from chemoserve.ingest.tables.bare_numbers import read_one_column, rejoined
 from chemoserve.ingest.tables.extraction import counts_up, first_column, is_monotonic
+from chemoserve.ingest.tables.long_form import read_long_form
+from chemoserve.ingest.tables.points import smoothness
 from chemoserve.ingest.tables.sheets import Row, Sheet
 from chemoserve.ingest.tables.traces import find_traces
+from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
 
 _SURELY_AN_AXIS = 3  # times as many rows as columns; fewer sorted numbers may just be a sorted descriptor
 _SUMMARIES = ("total", "sum", "mean", "average", "stdev")
-_AMBIGUOUS = "it is not clear whether the samples are its rows or its columns; say which in `orientation`"
+_FEWEST_UNDER_ID = 30  # points; fewer whole numbers under a heading such as "Sample" are lab numbers
+_ROUGH = 0.4  # correlation between neighbouring lines, below which they are no curve
 
 
 def interpret(sheet: Sheet, options: ReadingOptions) -> Document:
     if not sheet.rows:
         raise DataError("is empty")
     may_be_traces = options.orientation != "rows" and options.kind in (None, "spectra")
-    if may_be_traces and (traces := find_traces(sheet.rows, options)):
-        return traces
+    if may_be_traces:
+        sheet = rejoined(sheet, options)
+        for read in read_one_column, read_long_form, find_traces:
+            if document := read(sheet, options):
+                return document
     rows, remarks = _without_margins(sheet.rows)
     budget.spend(budget.ROWS, np.isnan(rows[0].numbers).sum())  # headings in words
     across = options.orientation == "columns" or (options.orientation is None and _is_in_columns(rows, options))
     table = (extraction.in_columns if across else extraction.in_rows)(rows, options, sheet.decimal)
+    is_unnamed = table.axis is None and table.names is None and len(table.fields) <= 1 and len(table.rows[0]) > 1
+    if is_unnamed and not (options.kind or options.orientation) and len(table.rows) > 20 > 4 * len(table.rows[0]):
+        raise _ask_orientation()  # so many short lines without headings may be the points of one spectrum
+    if across and table.axis is not None and len(table.faults) > max(2, len(table.rows) / 2):
+        raise DataError(f"most of its columns cannot be read as spectra; {table.faults[min(table.faults)].reason}")
     return replace(table, notes=table.notes + [f"line {row.line} was left out as a remark or total" for row in remarks])
 
 
@@ -61,10 +75,12 @@ def _is_in_columns(rows: list[Row], options: ReadingOptions) -> bool:
             return counts_up(along_top) and not counts_up(column) and not is_id
         if start == 0 and not is_monotonic(rows[0].numbers):
             return True
-        raise DataError(_AMBIGUOUS)
+        if start == 1 and _is_series(column, along_top):
+            return False
+        raise _ask_orientation()
     if options.kind == "spectra" or start == 0:
         return True
-    if counts_up(column):
+    if counts_up(column) or (is_id and _are_lab_numbers(column, rows[1:])):
         return False
     steps, has_no_corner = (
         np.abs(np.diff(column[np.isfinite(column)])),
@@ -73,4 +89,24 @@ def _is_in_columns(rows: list[Row], options: ReadingOptions) -> bool:
     is_even = steps.max() < 1.5 * steps.min()
     if is_even and (has_no_corner or len(column) >= _SURELY_AN_AXIS * len(titles) or np.any(column % 1)):
         return True
-    raise DataError(_AMBIGUOUS)
+    raise _ask_orientation()
+
+
+def _is_series(column: Floats, along_top: Floats) -> bool:
+    """Are these a few times of measurement, beside a much longer axis?"""
+    steps, may_be_ids = np.abs(np.diff(column)), np.all(np.diff(along_top) == 1)
+    is_even = np.ptp(steps) <= 1e-3 * steps.max()
+    return len(along_top) >= _SURELY_AN_AXIS * len(column) and bool(column[0] == 0 and not (is_even and may_be_ids))
+
+
+def _are_lab_numbers(column: Floats, body: list[Row]) -> bool:
+    beside = np.array([row.numbers[1] for row in body if len(row.numbers) > 1])
+    is_short_list = len(body) < _FEWEST_UNDER_ID and len(body[0].numbers) == 2
+    return not np.any(column % 1) and (is_short_list or smoothness(beside) < _ROUGH)
+
+
+def _ask_orientation() -> AmbiguousError:
+    return AmbiguousError(
+        "it is not clear whether the samples are its rows or its columns; say which in `orientation`",
+        Question("orientation", ("rows", "columns")),
+    )

@@ -212,7 +212,10 @@ def _separator(text: str, ending: str) -> tuple[str | None, list[str]]:
         digits = sum(len(cell.strip()) for cells in rows for cell in cells if _is_number(cell))
         return digits, max(Counter(map(len, rows)).values(), default=0)
 
-    best = max(_SEPARATORS, key=merit)
+    merits = {separator: merit(separator) for separator in _SEPARATORS}
+    best = max(merits, key=merits.__getitem__)
+    if best is None and merits["\t"][0] > 0.8 * merits[None][0]:  # spaces only part more numbers in the header
+        best = "\t"
     return best, [cell for line in lines for cell in _split(line.replace("\r", " "), best)]
 
 

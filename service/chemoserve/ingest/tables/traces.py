@@ -1,90 +1,231 @@
-"""Traces in text, under any vendor's header."""
+"""Spectra and chromatograms in text, under any vendor's header."""
 
 import re
-from collections import Counter
-from itertools import groupby, pairwise
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chemoserve.ingest.documents import ReadingOptions, Trace, Traces
-from chemoserve.ingest.tables import headings
-from chemoserve.ingest.tables.sheets import Row
-from chemosolve.arrays import Floats
+from chemoserve import budget
+from chemoserve.errors import AmbiguousError
+from chemoserve.ingest.documents import Document, Fault, ReadingOptions, SampleTable, Trace, Traces
+from chemoserve.ingest.signals import choose_signal
+from chemoserve.ingest.tables import headings, points, statements, vocabulary
+from chemoserve.ingest.tables.blocks import Block, Heads, find_blocks, heads_of, reach_of
+from chemoserve.ingest.tables.columns import Columns, assign, unit_of_axis
+from chemoserve.ingest.tables.measurements import Verdict, judge
+from chemoserve.ingest.tables.sheets import Sheet, could_be_thousands
+from chemoserve.limits import check_texts
+from chemosolve.data.samples import listing
+from chemosolve.data.units import in_seconds
 from chemosolve.errors import DataError
 
-FEWEST_POINTS = 3
-_FEWEST_IN_SECTION = 10
-_HEADER_LINES = 12
-_DECLARED_POINTS = re.compile(r"(ofpoints|npoints|datapoints)$")
+ALL = "all"  # as `signal`: each column or block is a sample
+_NAME_PART = re.compile(r"\w+")
 
 
-def _is_point(row: Row) -> bool:
-    return 2 <= len(row.numbers) <= 3 and not np.isnan(row.numbers[0] + row.numbers[-1])
+@dataclass(frozen=True)
+class _Reading:
+    block: Block
+    heads: Heads
+    columns: Columns
+    verdict: Verdict
+    decimal: str
+    options: ReadingOptions
+
+    def axis_unit(self, axis: int) -> str | None:
+        return unit_of_axis(self.heads, axis) or statements.axis_unit(self.block, axis, self.decimal)
+
+    def intensity_unit(self, column: int) -> str | None:
+        own = vocabulary.intensity_unit(self.heads.titles[column], self.heads.units[column])
+        return own or statements.intensity_unit(self.block)
+
+    def trace(self, column: int, name: str | None, notes: list[str]) -> Trace:
+        block, axis, title = self.block, self.columns.axes[column], self.heads.titles[column]
+        x, y = block.column(axis), block.column(column)
+        _check_whole(self, axis)
+        span = points.measured_span(block.body, x, y, column)
+        if np.isfinite(x).sum() > span.stop - span.start:
+            notes.append("the points without an intensity at its ends were left out")
+        body, x, y = block.body[span], x[span], y[span]
+        if (gaps := np.isnan(x + y)).any():
+            raise points.not_a_point(body[gaps.argmax()], column if np.isnan(y[gaps.argmax()]) else axis)
+        unit = self.axis_unit(axis)
+        if not (peaks := points.is_peak_list(x, y, unit, title, self.options)):
+            x, y = points.merge_repeats(body, x, y, notes)
+        trace = Trace(x, y, unit, peaks, name=name, intensity_unit=self.intensity_unit(column))
+        return statements.scaled(trace, block, self.decimal, apply=self.options.signal is not None)
 
 
-def find_traces(rows: list[Row], options: ReadingOptions) -> Traces | None:
-    """The one rule for every vendor's export: a trace is a run of lines with a position and an intensity."""
-    runs = [
-        [index for index, _ in run] for is_point, run in groupby(enumerate(rows), lambda e: _is_point(e[1])) if is_point
-    ]
-    longest = max(map(len, runs), default=0)
-    if longest < FEWEST_POINTS or (longest < _FEWEST_IN_SECTION and 2 * longest < len(rows) - _HEADER_LINES):
-        return None
-    runs = [run for run in runs if len(run) >= min(longest, _FEWEST_IN_SECTION)]
-    traces = []
-    for run in runs:
-        header = rows[max(0, run[0] - _HEADER_LINES) : run[0]]
-        if (trace := _trace(header, rows[run[0] : run[-1] + 1], options)) is None:
+def find_traces(sheet: Sheet, options: ReadingOptions) -> Document | None:
+    """None if the sheet is a table, with its samples in rows or plainly in columns."""
+    readings = []
+    for block in find_blocks(sheet.rows):
+        heads = heads_of(block)
+        if (columns := assign(block, heads, options)) is None:
             return None
-        # A number at the start of the next line, or data that go on after it, mean that the line is damaged.
-        for neighbour, beyond in (run[-1] + 1, run[-1] + 2), (run[0] - 1, run[0] - 2):
-            if 0 <= neighbour < len(rows):
-                goes_on = 0 <= beyond < len(rows) and _is_point(rows[beyond]) and _continues(trace.x, rows[beyond])
-                if goes_on or _continues(trace.x, rows[neighbour]):
-                    raise DataError(
-                        f"line {rows[neighbour].line}: is not a position and an intensity, like those around it"
-                    )
-        traces.append(trace)
-    return Traces(traces, channels=True)
-
-
-def _continues(x: Floats, row: Row) -> bool:
-    """Is the row's first cell about where the next point would be, at either end?"""
-    reach = 3.5 * np.median(np.abs(np.diff(x)))
-    return bool(x.min() - reach < row.numbers[0] < x.min() or x.max() < row.numbers[0] < x.max() + reach)
-
-
-def _trace(header: list[Row], body: list[Row], options: ReadingOptions) -> Trace | None:
-    """None if the lines are rather a narrow table."""
-    width = Counter(len(row.numbers) for row in body).most_common(1)[0][0]
-    titles = header[-1].all_texts() if header and len(header[-1].numbers) == width else [""] * width
-    columns = [column for column in range(width) if width == 2 or not headings.is_counter(titles[column])]
-    if len(columns) != 2 or any(
-        headings.describes(titles[column], options)
-        for column in columns
-        if titles[column].lower() not in ("y", "value")
-    ):
+        readings.append(_Reading(block, heads, columns, judge(block, heads, columns), sheet.decimal, options))
+    if not readings:
         return None
-    if odd := next((row for row in body if len(row.numbers) != width), None):
-        raise DataError(f"line {odd.line}: has {len(odd.numbers)} cells, but the lines around it have {width}")
-    if len(header) > 1 and _is_damaged_point(*header[-2:]):
-        raise DataError(f"line {header[-1].line}: is not a position and an intensity, like those after it")
-    if headings.names_axis(titles[columns[1]]) and not headings.names_axis(titles[columns[0]]):
-        columns.reverse()
-    x, y = np.array([row.numbers for row in body])[:, columns].T
-    if len(np.unique(x)) < len(x):
-        first = np.setdiff1d(np.arange(len(x)), np.unique(x, return_index=True)[1])[0]
-        raise DataError(f"line {body[first].line}: the position {x[first]:g} appears a second time")
-    for row in header:
-        if len(row.numbers) == 2 and _DECLARED_POINTS.search(headings.plain(row.text(0))) and row.numbers[1] > len(x):
-            raise DataError(f"line {row.line}: declares {row.numbers[1]:g} points, but {len(x)} follow")
-    unit = headings.unit_in(titles[columns[0]])
-    steps = np.abs(np.diff(np.sort(x)))
-    jagged = np.mean([max(a, b) > 1.9 * min(a, b) for a, b in pairwise(steps.tolist())]) > 0.25
-    return Trace(x, y, unit, peaks=bool(jagged) and unit not in ("min", "minutes", "s", "sec", "seconds"))
+    is_channel = options.signal and readings[0].block.section and len(readings[0].columns.axes) == 1
+    return _of_blocks(readings, options) if len(readings) > 1 or is_channel else _of_columns(readings[0], options)
 
 
-def _is_damaged_point(above: Row, row: Row) -> bool:
-    """Is the row between the headings and the data, with an intensity but no position?"""
-    under_headings = np.isnan(above.numbers).all() and headings.names_axis(above.text(0))
-    return bool(under_headings and len(row.numbers) == len(above.numbers) > 1 and np.isfinite(row.numbers[-1]))
+def choose_or_all(names: list[str], signal: str | None, default: int | None = None) -> int | None:
+    """None if the user says that all are samples, which a question offers as well."""
+    if signal is not None and signal.casefold() == ALL:
+        return None
+    if signal and not signal[0].isdigit() and signal.casefold() not in map(str.casefold, names):
+        # "Detector B" is enough for "LC Chromatogram(Detector B-Ch1)".
+        wanted = f" {' '.join(_NAME_PART.findall(signal.casefold()))} "
+        fitting = [name for name in names if wanted in f" {' '.join(_NAME_PART.findall(name.casefold()))} "]
+        signal = fitting[0] if len(fitting) == 1 else signal
+    try:
+        return choose_signal(names, signal, default)
+    except AmbiguousError as error:
+        question = replace(error.question, values=(*error.question.values, ALL))
+        raise AmbiguousError(f"{error}; or `{ALL}`, if each is a sample", question) from None
+
+
+def _of_columns(reading: _Reading, options: ReadingOptions) -> Document | None:
+    verdict, names, measured = reading.verdict, reading.columns.names, list(reading.columns.axes)
+    if options.signal is None:
+        if verdict.kind == "ions":
+            return _of_ions(reading)
+        if verdict.kind == "samples" or (verdict.kind == "open" and options.orientation == "columns"):
+            return _of_samples(reading, verdict.columns)
+    if verdict.kind == "signal" and (options.signal is None or not any(reading.heads.titles)) and len(measured) == 1:
+        chosen: int | None = 0
+    else:
+        default = measured.index(verdict.columns[0]) if verdict.kind == "signal" else None
+        chosen = choose_or_all([names[column] for column in measured], options.signal, default)
+    if chosen is None and len(measured) > 1:
+        return _of_samples(reading, measured if verdict.kind == "signal" else verdict.columns)
+    column = measured[chosen or 0]
+    notes = [f"the signal came from the column {names[column]!r}"] * (len(measured) > 1 and options.signal is None)
+    return Traces([reading.trace(column, reading.heads.titles[column] or None, notes)], notes=notes)
+
+
+def _of_blocks(readings: list[_Reading], options: ReadingOptions) -> Traces:
+    """Blocks with titles are samples. Those in sections of different names are the channels of one run."""
+    titles = [reading.block.stated(*statements.TITLES) for reading in readings]
+    sections = [reading.block.section for reading in readings]
+    signals = []
+    for number, (reading, title, section) in enumerate(zip(readings, titles, sections, strict=True), start=1):
+        name = (title if all(titles) else section) or _lone_title(reading.block) or f"block {number}"
+        own = reading.verdict.columns
+        signals += [(reading, c, name if len(own) == 1 else f"{name}: {reading.columns.names[c]}") for c in own]
+    names = [name for *_, name in signals]
+    measured = [signal for signal in signals if vocabulary.role(signal[2]) not in ("dark", "reference", "error")]
+    notes: list[str] = []
+    for reading in readings:
+        _check_whole(reading, min(reading.columns.axes.values()))
+    are_settled = options.signal is None and len(signals) == len(readings)
+    channels = are_settled and not all(titles) and all(sections) and len(set(sections)) > 1
+    if are_settled and measured and (channels or all(titles) or len(measured) == 1):
+        if len(measured) < len(signals):
+            notes.append("its dark and reference spectra were left out")
+        signals = measured
+    elif (chosen := choose_or_all(names, options.signal)) is not None:
+        signals = [signals[chosen]]
+    traces = [reading.trace(column, name, notes) for reading, column, name in signals]
+    return Traces(traces, channels, list(dict.fromkeys(notes)))
+
+
+def _lone_title(block: Block) -> str | None:
+    return next((row.text(0) for row in reversed(block.header[-2:]) if len(row.numbers) == 1), None)
+
+
+def _of_ions(reading: _Reading) -> Traces:
+    """A scan in each line and a mass in each column."""
+    block, ions = reading.block, reading.verdict.columns
+    axis = reading.columns.axes[ions[0]]
+    _check_whole(reading, axis)
+    times, scans, unit = block.column(axis), block.columns(ions).T, reading.axis_unit(axis)
+    if (gaps := np.isnan(times + scans.sum(axis=1))).any():
+        raise points.not_a_point(block.body[gaps.argmax()])
+    if not (reading.options.ions and unit):
+        total = Trace(times, scans.sum(axis=1), unit)
+        return Traces([total], notes=["read as the total ion chromatogram of its scans"])
+    masses = np.array([float(reading.heads.titles[column].replace(",", ".")) for column in ions])
+    seconds = (times * in_seconds(unit)).tolist()
+    return Traces([Trace(masses, scan, "m/z", True, time) for scan, time in zip(scans, seconds, strict=True)])
+
+
+def _of_samples(reading: _Reading, samples: list[int]) -> Document | None:
+    block, heads, columns = reading.block, reading.heads, reading.columns
+    axes = sorted({columns.axes[column] for column in samples})
+    ends_are_whole = all(np.isfinite(row.numbers[1:]).any() for row in (block.body[0], block.body[-1]))
+    is_alone = not block.after or len(block.after[0].numbers) >= block.width
+    units = {reading.intensity_unit(column) for column in samples}
+    is_plain = heads.is_plain and axes == [0] and len(samples) == len(heads.titles) - 1
+    if is_plain and ends_are_whole and is_alone and units == {None}:
+        return None
+    budget.spend(budget.ROWS, len(samples))
+    fields = _fields(reading, samples)
+    check_texts("the heading", fields.get("id", ()))
+    dropped = [columns.names[column] for column in sorted(columns.axes.keys() - set(samples))]
+    notes = [f"these columns are no samples and were left out: {listing(dropped, 10)}"] * bool(dropped)
+    positions = block.columns(axes)
+    if len(axes) == 1 and np.isnan(positions).any():
+        raise points.not_a_point(block.body[np.isnan(positions[0]).argmax()])
+    if len(units - {None}) > 1 or not (positions == positions[0]).all():
+        budget.spend(budget.LINES, len(samples) * len(block.body) / 10)
+        names = fields.get("id") or [columns.names[column] for column in samples]
+        traces = [reading.trace(column, name, notes) for column, name in zip(samples, names, strict=True)]
+        return Traces(traces, notes=list(dict.fromkeys(notes)))
+
+    _check_whole(reading, axes[0])
+    values = block.columns(samples)
+    span = points.measured_span(block.body, positions[0], np.fmax.reduce(values), samples[0])
+    if span.stop - span.start < len(block.body):
+        notes.append("the points without an intensity at its ends were left out")
+    body, values, faults = block.body[span], values[:, span], dict[int, Fault]()
+    for sample in np.flatnonzero(np.isnan(values).any(axis=1)).tolist():
+        row, column = body[np.isnan(values[sample]).argmax()], samples[sample]
+        if could_be_thousands(row.text(column)) or 2 * len(faults) >= len(samples):
+            raise points.not_a_point(row, column)
+        budget.spend(budget.VALUES, len(row.numbers))
+        faults[sample] = Fault(f"line {row.line}, column {column + 1}: the cell holds no number", in_cell=True)
+    table = SampleTable(fields, values, faults, positions[0, span], reading.axis_unit(axes[0]), notes=notes)
+    return replace(table, decimal=reading.decimal, intensity_unit=units.pop() if len(units) == 1 else None)
+
+
+def _fields(reading: _Reading, samples: list[int]) -> dict[str, list[str]]:
+    """The samples' names, and what the other lines of the header say about each."""
+    heads, axes = reading.heads, reading.columns.axes
+
+    def of_samples(cells: list[str]) -> list[str]:
+        cells = cells + [""] * len(heads.titles)
+        return [cells[column] or (cells[axes[column]] if paired else "") for column in samples]
+
+    paired = len(set(axes.values())) == len(axes)  # a name then stands over the axis of its trace
+    described = headings.describing([cells[0] for cells in heads.above], reading.options)
+    fields = {cells[0]: of_samples(cells) for cells in heads.above if cells[0] in described and not paired}
+    if "id" not in map(headings.usual_role, fields):
+        lines = map(of_samples, [heads.titles, *(cells for cells in heads.above if cells[0] not in fields)])
+        if ids := next((names for names in lines if len(set(names) - {""}) == len(names)), None):
+            fields = {"id": ids} | fields
+    return fields
+
+
+def _check_whole(reading: _Reading, axis: int) -> None:
+    """A damaged line ends a block or shifts its cells, and a header may tell of points that are missing."""
+    block, width = reading.block, len(reading.heads.titles)
+    statements.check_count(block, reading.decimal)
+    for row in block.body:
+        if len(row.numbers) > width and np.isfinite(row.numbers[width:]).any():
+            raise DataError(f"line {row.line}: has {len(row.numbers)} cells, but the lines around it have {width}")
+    x = block.column(axis)
+    x = x[np.isfinite(x)]
+    low, high, reach = x.min(), x.max(), reach_of(x)
+    around = [(block.after[0], row) for row in block.after]
+    around += [(block.header[-1], block.before)] if block.before and block.header else []
+    for damaged, row in around:
+        position = row.numbers[axis] if len(row.numbers) >= block.width > axis else np.nan
+        if low - reach < position < low or high < position < high + reach:
+            raise points.not_a_point(damaged)
+    if len(block.header) > 1:
+        above, row = block.header[-2:]
+        under_headings = np.isnan(above.numbers).all() and headings.names_axis(above.text(0))
+        if under_headings and len(row.numbers) == len(above.numbers) == 2 and np.isfinite(row.numbers[-1]):
+            raise points.not_a_point(row)
