@@ -49,7 +49,7 @@ def read(content: bytes) -> Sheet:
         return [texts(place)[row] for place in range(width if count < 0 else min(count, width))]
 
     def filled(row: int) -> int:
-        length = width
+        length: int = width
         while length and np.isnan(grid[row, length - 1]) and not texts(length - 1)[row]:
             length -= 1
         return length
