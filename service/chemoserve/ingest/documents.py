@@ -93,6 +93,7 @@ class Traces:
     channels: bool = False  # they are views of one sample, of which the first is the one to use
     notes: list[str] = field(default_factory=list)
     needs_signal: bool = False  # no channel comes first, as among the wavelengths of a diode array
+    ids: list[str] | None = None  # of the traces, if they are samples that the file names
 
     def __post_init__(self) -> None:
         if not any(len(trace.x) for trace in self.traces):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -140,9 +141,10 @@ def _of_traces(name: str, document: Traces, options: ReadingOptions, notes: Note
         choose_signal([trace.name for trace in traces], None, default=None if document.needs_signal else 0)
         notes.append((name, f"only the first of its {len(traces)} traces was used"))
         traces = traces[:1]
+    numbered = [f"{name}#{number}" for number in range(1, len(traces) + 1)] if len(traces) > 1 else [name]
     return [
         Entry(
-            name if len(traces) == 1 else f"{name}#{number}",
+            sample,
             name,
             "spectra",
             trace.y,
@@ -151,7 +153,7 @@ def _of_traces(name: str, document: Traces, options: ReadingOptions, notes: Note
             peaks=trace.peaks or options.bin_width is not None,
             intensity_unit=trace.intensity_unit,
         )
-        for number, trace in enumerate(traces, start=1)
+        for sample, trace in zip(document.ids or numbered, traces, strict=True)
     ]
 
 
@@ -179,10 +181,8 @@ def _of_table(name: str, table: SampleTable, options: ReadingOptions, notes: Not
             for i, text in enumerate(table.fields[smiles])
         ]
     unit = table.unit or options.axis_unit if kind == "spectra" else None
-    return [
-        Entry(ids[i], name, kind, row, table.axis, unit, table.names, fault=faults.get(i), known=known[i])
-        for i, row in enumerate(table.rows)
-    ]
+    on_axis = partial(Entry, axis=table.axis, unit=unit, names=table.names, intensity_unit=table.intensity_unit)
+    return [on_axis(ids[i], name, kind, row, fault=faults.get(i), known=known[i]) for i, row in enumerate(table.rows)]
 
 
 def _labelled_by(

@@ -115,6 +115,19 @@ def test_a_heading_tells_a_list_of_peaks(name, peaks):
     assert (entry.peaks, dict(zip(entry.axis, entry.row, strict=True))) == (True, peaks)
 
 
+def test_traces_with_axes_of_their_own_keep_their_names():
+    lists = table("sample,mz,intensity", "aaaabbbb", [41, 43, 57, 85, 41, 55, 69, 99], Y[:8])
+    assert [(entry.id, entry.peaks, entry.axis[-1]) for entry in read(lists)] == [("a", True, 85), ("b", True, 99)]
+    pairs = table("nm,a,nm,b", [*X[:8], *[""] * 4], [*Y[:8], *[""] * 4], X + 1, Y)
+    assert [(entry.id, entry.axis[-1]) for entry in read(pairs)] == [("a", 414), ("b", 423)]
+
+
+@pytest.mark.parametrize("corner", [",", "X,Y"])
+def test_the_places_on_a_map_are_neither_ids_nor_targets(corner):
+    text = table(",".join([corner, *map(str, X)]), [0, 0, 5, 5], [0, 5, 0, 5], *(Y[:, None] + range(4)))
+    assert [(entry.id, entry.known.values) for entry in read(text)] == [(f"f#{n}", None) for n in range(1, 5)]
+
+
 def test_a_table_of_ions_is_a_run_of_scans():
     run = document(FAULTS / "chemclipse.csv", ions=True)
     assert (run.times[0], run.masses[0], run.rows[2].tolist()) == (60, 41, (2 * Y).tolist())
@@ -130,11 +143,12 @@ def test_a_table_of_ions_is_a_run_of_scans():
         (table("", X, Y, Y / 20), "signal", ("column 2", "column 3", "all")),
         (table("nm,Abs,%T", X, Y, 100 - Y), "signal", ("Abs", "%T", "all")),
         (table("nm,leaf,reference", X, Y, 100 - Y), "signal", ("leaf", "reference", "all")),
+        (table("nm,Intensity,Smoothed,Fit", X, Y, Y + 1, Y + 2), "signal", ("Intensity", "Smoothed", "Fit", "all")),
         (table("Time,FID,TCD", X, Y, 100 - Y), "signal", ("FID", "TCD", "all")),
         (table("Peak,RT,Area,Height", range(1, 13), X, Y, Y / 2), "signal", ("Area", "Height", "all")),
         (table("lot,time,pH", np.repeat(["a", "b"], 12), [*X, *X], [*Y, *Y]), "kind", ("spectra", "descriptors")),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_the_file_leaves_open_is_asked(source, option, values):
     with pytest.raises(AmbiguousError) as raised:
@@ -155,11 +169,12 @@ def test_samples_are_not_lost_to_their_names(axis, titles):
     "text",
     [
         table("Sample,Protein", X + 600, Y),
+        table("Vial,Protein", X, Y),
         table("lot,time,pH,assay", np.repeat(list("abc"), 4), [0, 3, 6, 9] * 3, Y, Y + 1),
         table("No,Drying time,moisture,ash", range(1, 13), Y.cumsum() / 8, Y, Y + 1),
         table("name,retention time,mass,logP", list("abcdefghijkl"), Y.cumsum() / 8, Y, Y + 1),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_table_of_samples_is_not_taken_for_a_trace(text):
     found = document(text)

@@ -8,7 +8,7 @@ from chemoserve.errors import AmbiguousError, Question
 from chemoserve.ingest.documents import ReadingOptions
 from chemoserve.ingest.tables import headings, vocabulary
 from chemoserve.ingest.tables.blocks import FEWEST_POINTS, Block, Heads
-from chemoserve.ingest.tables.points import is_regular
+from chemoserve.ingest.tables.points import is_regular, smoothness
 from chemosolve.arrays import Floats
 from chemosolve.data.samples import listing
 from chemosolve.data.units import quantity_of
@@ -47,14 +47,15 @@ def assign(block: Block, heads: Heads, options: ReadingOptions) -> Columns | Non
         axis = _choose_axis(forms, names, heads)
     elif counters[:1] == [0] and (vocabulary.role(titles[0]) == "counter" or not any(titles)):
         axis = 0
-        if not _are_all_known([titles[column] for column in numeric[1:]]):
+        if "pixel" not in titles[0].casefold() and not _are_all_known([titles[column] for column in numeric[1:]]):
             return None
     else:
         return None
 
     axes, own = {}, axis
+    is_one_sample = len(numeric) - len(counters) == 2 or "peak" in map(vocabulary.role, titles[:_LEADING])
     for column, title in enumerate(titles):
-        is_remark = not has_numbers[column] and (not title or vocabulary.role(title) == "remark" or len(numeric) == 2)
+        is_remark = not has_numbers[column] and (is_one_sample or not title or vocabulary.role(title) == "remark")
         if column > own + 1 and _repeats(block, titles, axis, column):
             own = column
         elif not (column == axis or is_remark or column in forms or column in counters):
@@ -78,6 +79,8 @@ def _numbers_rows(title: str, values: Floats) -> bool:
 
 
 def _describes_samples(titles: list[str], leading: dict[int, Floats], options: ReadingOptions) -> bool:
+    if len(titles) == 2 and headings.is_numbering(titles[0]) and not vocabulary.role(titles[1]):
+        return True
     describing = headings.describing(titles, options)
     if not describing:
         return False
@@ -108,7 +111,10 @@ def _axis_of_pair(titles: list[str], leading: dict[int, Floats]) -> list[int]:
     if vocabulary.names_axis(titles[second]) and (is_ordered(y) or not is_ordered(x)):
         return [second]
     if is_ordered(x):
-        return [first] if first == 0 or not titles[first] or vocabulary.role(titles[second]) else []
+        is_curve = (
+            len(x) >= _FEWEST_TO_RELATE and np.allclose(np.diff(x), x[1] - x[0], rtol=0.1) and smoothness(y) > 0.5
+        )
+        return [first] if first == 0 or not titles[first] or vocabulary.role(titles[second]) or is_curve else []
     if len(y) >= _FEWEST_TO_RELATE and is_ordered(y) and is_regular(y[np.isfinite(y)]):
         return [second]
     return [first] if first == 0 and (not titles[first] or vocabulary.role(titles[second])) else []
@@ -119,13 +125,18 @@ def _forms_of_axis(titles: list[str], leading: dict[int, Floats], numeric: list[
     ordered = [column for column, values in leading.items() if is_ordered(values)]
     if not ordered:
         return []
-    named = [column for column in ordered if vocabulary.role(titles[column]) == "axis"]
-    if ordered[0] == 0 and (vocabulary.names_axis(titles[0]) or _are_all_known([titles[c] for c in numeric[1:]])):
+    regular = [column for column in ordered if is_regular(leading[column][np.isfinite(leading[column])])]
+    # A table of compounds may be sorted by a mass or an energy too, but its steps are then uneven.
+    has_signal = not {"raw", "result", "peak"}.isdisjoint(vocabulary.role(titles[column]) for column in leading)
+    named = [column for column in (ordered if has_signal else regular) if vocabulary.role(titles[column]) == "axis"]
+    in_pairs = ordered[:2] == [0, 2] and (titles[2] == titles[0] or np.array_equal(leading[0], leading[2]))
+    if ordered[0] == 0 and (
+        in_pairs or headings.names_axis(titles[0]) or _are_all_known([titles[c] for c in numeric[1:]])
+    ):
         first = 0
     elif named:
         first = named[0]
     elif not any(titles):
-        regular = [column for column in ordered if is_regular(leading[column][np.isfinite(leading[column])])]
         if not (regular and numbered and len(leading[regular[0]]) >= _FEWEST_TO_RELATE):
             return []
         first = regular[0]
@@ -151,10 +162,18 @@ def _are_related(x: Floats, other: Floats) -> bool:
 
 def _repeats(block: Block, titles: list[str], axis: int, column: int) -> bool:
     """Is the column an axis of its own, for the traces to the right of it?"""
-    if titles[axis] or titles[column]:
-        return titles[column] == titles[axis] and vocabulary.names_axis(titles[axis])
-    ends = block.body[0], block.body[1], block.body[-1]
-    return all(column < len(row.numbers) and row.numbers[column] == row.numbers[axis] for row in ends)
+    if titles[column] == titles[axis] and vocabulary.names_axis(titles[axis]):
+        return True
+    first, second, last = (row.numbers for row in (block.body[0], block.body[1], block.body[-1]))
+    if column >= min(len(first), len(second), len(last)):
+        return False
+    step, length = second[axis] - first[axis], last[axis] - first[axis]
+    slack = 0.1 * (titles[column] == titles[axis])  # under another heading, only the very same numbers will do
+    return bool(
+        abs(first[column] - first[axis]) <= slack * abs(length)
+        and abs(last[column] - last[axis]) <= slack * abs(length)
+        and abs(second[column] - first[column] - step) <= slack * abs(step)
+    )
 
 
 def _choose_axis(forms: list[int], names: list[str], heads: Heads) -> int:

@@ -1,7 +1,6 @@
 """Spectra in long form: a line for each point, and one spectrum after another or all of them interleaved."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -13,12 +12,14 @@ from chemoserve.ingest.tables import headings, points, vocabulary
 from chemoserve.ingest.tables.blocks import FEWEST_POINTS, Block, Heads, heads_of
 from chemoserve.ingest.tables.columns import is_ordered, unit_of_axis
 from chemoserve.ingest.tables.sheets import Row, Sheet
+from chemoserve.limits import check_texts
 from chemosolve.arrays import Ints
 from chemosolve.data.units import in_seconds
 from chemosolve.errors import DataError
 
 _WIDEST = 16  # columns
 _LONGEST_HEADER = 100  # lines
+_MELTED = "variable"  # the heading that pandas and R give to what were the headings
 _FEWEST_UNNAMED = 8  # points of each spectrum, where no heading says that it is one
 
 
@@ -42,7 +43,9 @@ def read_long_form(sheet: Sheet, options: ReadingOptions) -> Document | None:
     candidates = [
         column
         for column in reversed(np.flatnonzero(numbered).tolist())  # a map has its positions first
-        if not any(titles) or vocabulary.role(titles[column]) == "axis" or titles[column] == options.axis_column
+        if not any(titles)
+        or vocabulary.role(titles[column]) == "axis"
+        or titles[column] in (options.axis_column, _MELTED)
     ]
     for axis in sorted(candidates, key=lambda column: vocabulary.is_time(titles[column], None)):
         if (gaps := np.isnan(block.column(axis))).any():
@@ -89,8 +92,13 @@ def _split(block: Block, titles: list[str], axis: int) -> list[Ints] | None:
         return list(lines.reshape(-1, counts[0]).T) if is_ordered(x[:: counts[0]]) else None
     starts = signs == (-1 if signs.sum() > 0 else 1)
     ids = next((column for column, title in enumerate(titles) if headings.usual_role(title) == "id"), None)
-    if ids is not None and np.isnan(block.body[0].numbers[ids]):
-        starts |= np.array([a != b for a, b in pairwise(row.text(ids) for row in block.body)])
+    if ids is not None and (np.isnan(block.body[0].numbers[ids]) or ids < axis):
+        samples = np.unique(np.array([row.text(ids) for row in block.body], dtype=object), return_inverse=True)[1]
+        order = np.lexsort((x, samples))
+        is_next = np.diff(samples[order]) != 0
+        if np.count_nonzero(np.diff(samples)) > is_next.sum() and np.all(is_next | (np.diff(x[order]) != 0)):
+            return np.split(order, np.flatnonzero(is_next) + 1)  # the lines are in no order
+        starts |= np.diff(samples) != 0
     if np.mean(signs == 0) > 0.1 or starts.sum() + 1 > len(x) / FEWEST_POINTS:
         return None
     return np.split(lines, np.flatnonzero(starts) + 1)
@@ -138,13 +146,18 @@ def _read(long: _Long, decimal: str, options: ReadingOptions) -> Document | None
     clock = next((c for c in places if vocabulary.is_time(titles[c], None) and unit_of_axis(long.heads, c)), None)
     is_run = unit == "m/z" and clock is not None
     intensity_unit = vocabulary.intensity_unit(titles[signal], long.heads.units[signal])
-    if fields and not is_run:
-        if not shared:
-            raise DataError("is in long form, and its spectra have different axes; save each as a file of its own")
+    peaks = is_run or points.is_peak_list(x[spectra[0]], y[spectra[0]], unit, titles[signal], options)
+    only_named = len(fields) <= 1 and all(headings.usual_role(title) in ("id", None) for title in fields)
+    if fields and shared and not (is_run or (peaks and only_named)):
         rows, axis = y[np.array(spectra)], x[spectra[0]]
         return SampleTable(fields, rows, {}, axis, unit, decimal=decimal, notes=notes, intensity_unit=intensity_unit)
-    traces = []
-    peaks = is_run or points.is_peak_list(x[spectra[0]], y[spectra[0]], unit, titles[signal], options)
+    if not (only_named or is_run):
+        raise DataError(
+            "is in long form, and its spectra have different axes; keep only the column of their names, and give "
+            "what else is known of them in a sheet of labels"
+        )
+    traces, ids = [], None if is_run else next(iter(fields.values()), None)
+    check_texts("the cell", ids or ())
     for lines in spectra:
         time = None
         if is_run and clock is not None:
@@ -153,7 +166,7 @@ def _read(long: _Long, decimal: str, options: ReadingOptions) -> Document | None
         if not peaks:
             own = points.merge_repeats([block.body[line] for line in lines], *own, notes)
         traces.append(Trace(*own, unit, peaks, time, intensity_unit=intensity_unit))
-    return Traces(traces, notes=list(dict.fromkeys(notes)))
+    return Traces(traces, notes=list(dict.fromkeys(notes)), ids=ids)
 
 
 def _is_place(title: str) -> bool:

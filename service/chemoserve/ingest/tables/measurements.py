@@ -25,8 +25,10 @@ def judge(block: Block, heads: Heads, columns: Columns) -> Verdict:
     measured, titles = list(columns.axes), heads.titles
     if len(measured) == 1:
         return Verdict("signal", measured)
-    if len(set(columns.axes.values())) == len(measured):
-        return Verdict("samples", measured)  # each has its own axis
+    if len(set(columns.axes.values())) == len(measured):  # each has its own axis
+        own = {titles[column] for column in measured}
+        are_detectors = len(own) > 1 and any(map(vocabulary.is_intensity_unit, own))
+        return Verdict("open" if are_detectors else "samples", measured)
     if not any(titles[column] for column in measured):
         return _by_numbers(block, measured)
     axis = columns.axes[measured[0]]
@@ -56,7 +58,7 @@ def _of_run(heads: Heads, measured: list[int]) -> Verdict | None:
     numbered, corners = np.isfinite(numbers), {headings.plain(cells[0]) for cells in heads.above}
     others = {headings.plain(title) for title, is_number in zip(titles, numbered, strict=True) if not is_number}
     rising = numbered.sum() > 1 and bool(np.all(np.diff(numbers[numbered]) > 0))
-    if rising and ("mz" in corners or others) and others <= {"ri", "retentionindex"}:
+    if rising and ("mz" in corners or others) and others <= {"ri", "retentionindex", "tic"}:
         return Verdict("ions", np.array(measured)[numbered].tolist())
     is_optical = rising and numbered.all() and _OPTICAL[0] <= numbers[0] and numbers[-1] <= _OPTICAL[1]
     are_lab_numbers = np.all(np.diff(numbers) == 1) and not any("wave" in corner for corner in corners)
@@ -81,16 +83,18 @@ def _by_headings(heads: Heads, measured: list[int]) -> Verdict:
     def having(*wanted: vocabulary.Role | None) -> list[int]:
         return [column for column in kept if roles[column] in wanted]
 
-    if having("dark") and having("reference") and len(having("dark", "reference")) < len(kept):
-        is_ratio, kept = True, [column for column in kept if column not in set(having("dark", "reference"))]
-    else:
-        is_ratio = bool(having("dark", "reference"))
+    is_ratio = bool(having("dark", "reference"))
+    if is_instrument := having("dark") and having("reference") and len(having("dark", "reference")) < len(kept):
+        kept = [column for column in kept if roles[column] not in ("dark", "reference")]
     names = having(None, "position", "counter", "axis", "remark")
     alike = len({tuple(vocabulary.words(titles[column])) for column in kept}) == 1
     if len(kept) == 1:
         return Verdict("signal", kept)
     if alike or len(names) > 1:
         units = {vocabulary.intensity_unit(titles[column], heads.units[column]) for column in kept} - {None}
-        return Verdict("open" if len(units) > 1 or (having("peak") and not alike) else "samples", kept)
+        # "Intensity, Smoothed, Fit" are views of one sample, but "A" to "I" and "Y" are names.
+        views = len(kept) <= _MOST_OF_ONE_SAMPLE and any(len(titles[column]) > 1 for column in having("raw", "result"))
+        is_open = len(units) > 1 or (not alike and (is_instrument or views or having("peak")))
+        return Verdict("open" if is_open else "samples", kept)
     best = (is_ratio and having("result")) or having("result", "raw", "peak") or having("relative")
     return Verdict("signal", best) if len(best) == 1 and not names else Verdict("open", kept)

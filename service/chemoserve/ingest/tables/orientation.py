@@ -19,6 +19,7 @@ from chemosolve.errors import DataError
 
 _SURELY_AN_AXIS = 3  # times as many rows as columns; fewer sorted numbers may just be a sorted descriptor
 _SUMMARIES = ("total", "sum", "mean", "average", "stdev")
+_PLACES = ("id", "X", "Y")  # as the first two columns of a map are called, once it is a table
 _FEWEST_UNDER_ID = 30  # points; fewer whole numbers under a heading such as "Sample" are lab numbers
 _ROUGH = 0.4  # correlation between neighbouring lines, below which they are no curve
 
@@ -41,6 +42,8 @@ def interpret(sheet: Sheet, options: ReadingOptions) -> Document:
         raise _ask_orientation()  # so many short lines without headings may be the points of one spectrum
     if across and table.axis is not None and len(table.faults) > max(2, len(table.rows) / 2):
         raise DataError(f"most of its columns cannot be read as spectra; {table.faults[min(table.faults)].reason}")
+    if table.axis is not None and not across and _is_map(rows):
+        table = replace(table, fields={title: cells for title, cells in table.fields.items() if title not in _PLACES})
     return replace(table, notes=table.notes + [f"line {row.line} was left out as a remark or total" for row in remarks])
 
 
@@ -69,7 +72,7 @@ def _is_in_columns(rows: list[Row], options: ReadingOptions) -> bool:
         return False
     if start > 1 or (start == 1 and headings.names_axis(titles[0])):
         return True
-    is_id = headings.usual_role(titles[0]) == "id" or headings.is_counter(titles[0])
+    is_id = headings.usual_role(titles[0]) == "id" or headings.is_counter(titles[0]) or headings.is_numbering(titles[0])
     if is_monotonic(along_top):
         if start == 1 and (is_id or counts_up(column) != counts_up(along_top)):
             return counts_up(along_top) and not counts_up(column) and not is_id
@@ -90,6 +93,14 @@ def _is_in_columns(rows: list[Row], options: ReadingOptions) -> bool:
     if is_even and (has_no_corner or len(column) >= _SURELY_AN_AXIS * len(titles) or np.any(column % 1)):
         return True
     raise _ask_orientation()
+
+
+def _is_map(rows: list[Row]) -> bool:
+    """Do two coordinates, which are neither ids nor values to learn, stand before each spectrum?"""
+    if rows[0].texts([0, 1]) not in (["", ""], ["X", "Y"]) or not np.isfinite(rows[0].numbers[2:]).all():
+        return False
+    places = np.array([np.resize(row.numbers[:2], 2) for row in rows[1:]])
+    return bool(np.isfinite(places).all()) and all(len(np.unique(along)) < len(along) for along in places.T)
 
 
 def _is_series(column: Floats, along_top: Floats) -> bool:

@@ -158,6 +158,7 @@ def _of_samples(reading: _Reading, samples: list[int]) -> Document | None:
     is_alone = not block.after or len(block.after[0].numbers) >= block.width
     units = {reading.intensity_unit(column) for column in samples}
     is_plain = heads.is_plain and axes == [0] and len(samples) == len(heads.titles) - 1
+    is_plain &= headings.names_axis(heads.titles[0]) or not any(heads.titles)
     if is_plain and ends_are_whole and is_alone and units == {None}:
         return None
     budget.spend(budget.ROWS, len(samples))
@@ -172,7 +173,7 @@ def _of_samples(reading: _Reading, samples: list[int]) -> Document | None:
         budget.spend(budget.LINES, len(samples) * len(block.body) / 10)
         names = fields.get("id") or [columns.names[column] for column in samples]
         traces = [reading.trace(column, name, notes) for column, name in zip(samples, names, strict=True)]
-        return Traces(traces, notes=list(dict.fromkeys(notes)))
+        return Traces(traces, notes=list(dict.fromkeys(notes)), ids=fields.get("id"))
 
     _check_whole(reading, axes[0])
     values = block.columns(samples)

@@ -17,18 +17,18 @@ _WORDS: dict[Role, set[str]] = {
     role: set(words.split())  # type: ignore[misc]
     for role, words in {
         "remark": "remark remarks comment comments note notes flag flags annotation assignment marker event",
-        "error": "error errors err stdev stddev deviation uncertainty esd variance residual residuals",
+        "error": "error errors err fehler stdev stddev deviation uncertainty esd variance residual residuals",
         "spread": "sd std se sem sigma e dy noise",  # these also name provinces, standards and suppliers
-        "dark": "dark background bkg bg baseline blank",
-        "reference": "reference ref white lamp",
+        "dark": "dark dunkel background bkg bg baseline blank",
+        "reference": "reference referenz ref white lamp",
         "relative": "relative rel",
         "result": "absorbance abs absorption transmittance transmission trans reflectance reflect reflection refl "
         "irradiance processed corrected subtracted %t %r t% r%",
         "peak": "area height",
         "raw": "intensity intensities int i counts count cps signal sample target value values y response abundance "
-        "tic raw scope dn amplitude mean average real",
+        "probe intensität tic raw scope dn amplitude mean average real",
         "axis": "wavelength wavelengths wave wvl wl lambda \u03bb wavenumber wavenumbers wn shift time rt retention "
-        "mass m mz ppm hz frequency energy theta \u03b8 angle x axis nm cm min minutes",
+        "wellenlänge wellenzahl zeit mass m mz ppm hz frequency energy theta \u03b8 angle x axis nm cm min minutes",
         "counter": "index idx point points pixel pixels row scan no nr number step steps #",
         "position": "z position pos",
     }.items()
@@ -48,8 +48,10 @@ _BRACKETED = re.compile(r"[(\[]([^()\[\]]*+)[)\]]")
 _INTENSITY_UNIT = re.compile(
     r"[mu\u03bc]?(?:au|v)|a\.u\.|arb\. ?units?|[pn][ac]|%[tr]?|abs|(?:ccd )?(?:counts|cts)|cps"
 )
-_AXIS_UNITS = {"nanomet": "nm", "micro": "\u00b5m", "ev": "eV", "hz": "Hz", "deg": "deg"}
-_AXIS_UNIT = re.compile(r"nanomet(?=(?:er|re)s?$)|micro(?=(?:n|meter|metre)s?$)|ev$|hz$|deg(?=(?:rees?)?$)")
+_AXIS_UNITS = {"nanomet": "nm", "micro": "\u00b5m", "ev": "eV", "hz": "Hz", "deg": "deg", "thom": "m/z"}
+_AXIS_UNIT = re.compile(
+    r"nanomet(?=(?:er|re)s?$)|micro(?=(?:n|meter|metre)s?$)|thom(?=p?sons?$)|ev$|hz$|deg(?=(?:rees?)?$)"
+)
 _LONGEST = 200  # characters of a heading that are looked at
 
 
@@ -68,6 +70,8 @@ def role(title: str) -> Role | None:
         return "error"
     if own - _KNOWN:
         return "axis" if headings.plain(title).startswith(("2theta", "2\u03b8", "1cm", "cm1")) else None
+    if own & {"subtracted", "corrected"}:
+        return "result"
     own |= set(_WORD.findall(_folded(title))) & (_WORDS["dark"] | _WORDS["reference"])  # as in "DN (Ref.)"
     return next((role for role, known in _WORDS.items() if own & known), None)
 
@@ -89,7 +93,7 @@ def axis_unit(text: str) -> str | None:
     for part in *_BRACKETED.findall(text[:_LONGEST]), text:
         if found := _AXIS_UNIT.match(_folded(part)):
             return _AXIS_UNITS[found[0]]
-    return headings.unit_in(f"x axis time {text[:_LONGEST]}")
+    return "m/z" if headings.plain(text) == "mz" else headings.unit_in(f"x axis time {text[:_LONGEST]}")
 
 
 def is_axis_unit(cell: str) -> bool:
