@@ -23,6 +23,7 @@ from chemoserve.errors import ServiceError
 from chemoserve.jobs.supervisor import supervise_workers
 from chemoserve.metrics import SHARED_FOLDER
 from chemoserve.processes.children import Child, kept_running
+from chemoserve.processes.control import wait_for_signal
 from chemoserve.service import Service
 from chemoserve.settings import Settings
 from chemoserve.store.queue import prepare_database
@@ -45,6 +46,7 @@ class _Server(uvicorn.Server):
             server_header=False,
             proxy_headers=False,
             ws="none",
+            workers=service.settings.processes,  # on Windows, uvicorn then picks a loop that can share a socket
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
         super().__init__(config)
@@ -84,7 +86,7 @@ def serve(settings: Settings) -> None:
                 server.answer(listener)
                 return
             with _api_processes(settings, listener):
-                service.stopping.wait()
+                wait_for_signal(service.stopping)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import click
 
-from chemoserve.cli import audit, jobs, keys, models, predict, read, serve, trace, train
+from chemoserve.cli import audit, jobs, keys, models, predict, read, serve, streams, trace, train
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -16,6 +16,7 @@ def main() -> None:
     \b
     Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but some result is not ok.
     """
+    streams.allow_any_text()
 
 
 for command in (

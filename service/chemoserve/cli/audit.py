@@ -1,7 +1,7 @@
 """`chemoserve audit`."""
 
 import json
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -20,15 +20,26 @@ def audit(client: "Client", as_json: bool) -> None:
 
 
 @audit.command()
-@click.argument("export", type=click.File(encoding="utf-8"), required=False)
+@click.argument("export", type=click.File("rb"), required=False)
 @click.option("--known", metavar="HASH", help="A last hash noted earlier, which must still be in the chain.")
 @with_client
-def verify(client: "Client", export: IO[str] | None, known: str | None, as_json: bool) -> None:
+def verify(client: "Client", export: IO[bytes] | None, known: str | None, as_json: bool) -> None:
     """Check the hash chain of the service's trail, or of an EXPORT."""
     try:
-        count, head = audit_chain.verify(json.load(export) if export else client.audit(), known)
+        count, head = audit_chain.verify(_entries(export) if export else client.audit(), known)
     except ValueError as error:
         raise click.ClickException(str(error)) from None
     print_json({"entries": count, "hash": head}) if as_json else click.echo(
         f"{count} entries are intact; the last hash is {head}"
     )
+
+
+def _entries(export: IO[bytes]) -> list[dict[str, Any]]:
+    advice = "make one with `chemoserve audit --json`"
+    try:
+        entries = json.load(export)  # from bytes, it also takes the UTF-16 and the byte-order marks of PowerShell
+    except ValueError as error:
+        raise ValueError(f"{export.name} is not a whole export of the trail ({error}); {advice}") from None
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise ValueError(f"{export.name} is not an export of the trail; {advice}")
+    return entries

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from chemoserve.cli import streams
 from chemoserve.cli.spelling import as_choices, with_flags
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ def _explained(error: Exception) -> str:
 
 
 def print_json(value: Any) -> None:
-    click.echo(json.dumps(value, default=asdict, indent=2, ensure_ascii=False))
+    click.echo(json.dumps(value, default=asdict, indent=2, ensure_ascii=streams.passes_a_code_page()))
 
 
 def show_entries(entries: list[dict[str, Any]], columns: list[str], as_json: bool) -> None:

@@ -2,7 +2,9 @@
 
 import io
 import os
+import ssl
 import time
+import urllib.request
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -30,7 +32,9 @@ class Transport:
             base_url=address,
             headers={b"Authorization": f"Bearer {key.strip()}".encode()} if key else {},
             timeout=httpx.Timeout(timeout, connect=10),
-            trust_env=not local,  # a proxy is for other machines, and has no business with the key of this one
+            verify=_authorities() if address.scheme == "https" else True,
+            # A proxy has no business with the key of this machine. httpx takes Windows' proxy, but not its exclusions.
+            trust_env=not (local or urllib.request.proxy_bypass(address.netloc.decode())),
         )
 
     def request(self, method: str, path: str, repeatable: bool = True, **arguments: Any) -> httpx.Response:
@@ -57,6 +61,14 @@ class Transport:
 
     def close(self) -> None:
         self._http.close()
+
+
+def _authorities() -> ssl.SSLContext:
+    """The public ones and the system's, where a lab's IT puts its own; or only those that the environment names."""
+    context = httpx.create_ssl_context()
+    if not (os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR")):
+        context.load_default_certs()
+    return context
 
 
 def _local_admin_key() -> str | None:

@@ -1,7 +1,6 @@
 """The child process that fits. It stays between jobs, so that its libraries and kernels are loaded once."""
 
 import logging
-import os
 from importlib.metadata import version
 from multiprocessing.connection import Connection
 from platform import python_version
@@ -11,6 +10,7 @@ import numpy as np
 
 from chemoserve.errors import ServiceError, StorageError
 from chemoserve.jobs.messages import Failed, Fitted, Progressed, Ready
+from chemoserve.processes.control import lower_priority
 from chemoserve.processes.pool import DescriberPool
 from chemoserve.store.artifacts import Artifacts
 from chemoserve.store.jobs import Assignment
@@ -25,14 +25,13 @@ from chemosolve.training.train import train
 from chemosolve.warm import warm_up
 
 _LIBRARIES = ("chemoserve", "numpy", "scipy", "numba", "scikit-learn", "pybaselines", "rdkit", "joblib")
-_NICENESS = 10  # on a shared machine, predictions come first
 _MOST_FILE_NOTES = 20
 _DESCRIBING_SHARE = 0.25
 _STRUCTURES_PER_PROCESS = 200
 
 
 def serve(pipe: Connection, artifact_url: str) -> None:
-    os.nice(_NICENESS)
+    lower_priority()  # on a shared machine, predictions come first
     artifacts = Artifacts(artifact_url)
     libraries = {"python": python_version()} | {name: version(name) for name in _LIBRARIES}
     warm_up()

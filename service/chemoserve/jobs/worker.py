@@ -17,6 +17,7 @@ from chemoserve import logs
 from chemoserve.errors import StorageError
 from chemoserve.jobs import webhooks
 from chemoserve.jobs.runner import Runner
+from chemoserve.processes.control import wait_for_signal
 from chemoserve.settings import Settings
 from chemoserve.store.queue import APPLICATION, APPLICATION_VERSION, TRAINING, WEBHOOKS, prepare_database
 from chemoserve.store.store import Store
@@ -39,7 +40,7 @@ def work(settings: Settings, worker_id: str | None = None) -> NoReturn:
     worker.launch()
     _log.info("worker %s is ready", worker_id)
     (beating := threading.Thread(target=worker.beat_until, args=(stopping,), daemon=True)).start()
-    stopping.wait()
+    wait_for_signal(stopping)
     beating.join(_SECONDS_TO_STOP)
     os._exit(0)  # the fitting process ends with this one, and the thread that watches it must not report that
 

@@ -71,7 +71,7 @@ class Artifacts:
         digest = file.digest.hexdigest()
         try:
             if isinstance(self._files, LocalFileSystem):
-                write_durably(Path(self._path(shelf, digest)), *file.pieces)
+                _write_artifact(Path(self._path(shelf, digest)), file.pieces)
             else:
                 self._files.pipe_file(self._path(shelf, digest), b"".join(file.pieces))
         except Exception as error:  # each file system has its own
@@ -94,6 +94,14 @@ class Artifacts:
 
     def _path(self, shelf: Shelf, digest: str) -> str:
         return f"{self._root}/{shelf}/{digest}.joblib"
+
+
+def _write_artifact(path: Path, pieces: list[memoryview]) -> None:
+    try:
+        write_durably(path, *pieces)
+    except PermissionError:  # Windows replaces no file that is being read, as when the same data are posted twice
+        if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != path.stem:
+            raise
 
 
 def _cause(error: Exception) -> str:

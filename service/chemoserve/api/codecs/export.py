@@ -2,16 +2,14 @@
 
 import csv
 import io
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from chemoserve.csv_cells import harmless
 from chemosolve.model.predictions import Predictions
 
-_FORMULA = re.compile(r"\s*[=+@\-\uff1d\uff0b\uff0d\uff20]|[\t\r]")
-_PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _LAST = ("distance", "claim", "conforms", "file")  # after the source, for importers that count columns
 
 
@@ -24,7 +22,7 @@ def to_csv(found: Predictions, source: Mapping[str, Any]) -> bytes:
     out = io.StringIO()
     # Text is quoted and numbers are not, so that an importer can keep 007 as it is.
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(_harmless, tables[0]))
+    writer.writerow(map(harmless, tables[0]))
     for table in tables:
         writer.writerows(zip(*(_cells(table.get(name, [None] * len(table["id"]))) for name in tables[0]), strict=True))
     return out.getvalue().encode("utf-8-sig")  # without the mark, Excel assumes a Windows code page
@@ -42,10 +40,4 @@ def _columns(found: Predictions, source: Mapping[str, Any]) -> dict[str, Any]:
 def _cells(column: Any) -> Any:
     if isinstance(column, np.ndarray):
         return np.where(np.isnan(column), np.array(None), column).tolist()
-    return map(_harmless, column)
-
-
-def _harmless(cell: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    runs = isinstance(cell, str) and _FORMULA.match(cell) and not _PLAIN_NUMBER.fullmatch(cell)
-    return f"'{cell}" if runs else cell
+    return map(harmless, column)

@@ -1,0 +1,23 @@
+"""What a process does to itself, in ways that hold on Windows too."""
+
+import threading
+
+import psutil
+
+_NICENESS, _MOST_NICENESS = 10, 19
+_SECONDS_BETWEEN_SIGNALS = 0.25
+
+
+def lower_priority() -> None:
+    """The processes that this one starts inherit it."""
+    process = psutil.Process()
+    if psutil.WINDOWS:
+        process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)  # type: ignore[attr-defined, unused-ignore]
+    else:
+        process.nice(min(process.nice() + _NICENESS, _MOST_NICENESS))
+
+
+def wait_for_signal(stopping: threading.Event) -> None:
+    """Until a handler sets the event. On Windows, none runs while the main thread waits for a lock."""
+    while not stopping.wait(_SECONDS_BETWEEN_SIGNALS):
+        pass
