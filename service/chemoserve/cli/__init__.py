@@ -2,7 +2,7 @@
 
 import click
 
-from chemoserve.cli import audit, jobs, keys, models, predict, read, serve, streams, trace, train
+from chemoserve.cli import audit, jobs, keys, models, predict, read, serve, streams, trace, train, watch
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -21,7 +21,7 @@ def main() -> None:
 
 for command in (
     *(serve.serve, serve.worker, serve.backup),
-    *(train.train, predict.predict, read.read, jobs.jobs, models.models),
+    *(train.train, predict.predict, watch.watch, read.read, jobs.jobs, models.models),
     *(keys.keys, audit.audit, trace.trace),
 ):
     main.add_command(command)

@@ -54,11 +54,31 @@ _READING = [
 ]
 
 
-def with_files(command: Command) -> Command:
-    """Adds PATHS and the options for reading them, which the command gets as keyword arguments."""
+def _stated(_: click.Context, __: click.Parameter, claim: str | None) -> str | None:
+    if claim is not None and not claim.strip():  # a script's unset variable must not release a lot
+        raise click.UsageError("--claim is empty; name a class, or leave the option out")
+    return claim
+
+
+with_claim = click.option(
+    "--claim",
+    metavar="CLASS",
+    callback=_stated,
+    help="What every sample is sold as. Each result says whether it conforms.",
+)
+
+
+def with_reading_options(command: Command) -> Command:
+    """The command gets them as keyword arguments."""
     for option in reversed(_READING):
         command = option(command)
-    return click.argument("files", metavar="PATHS...", nargs=-1, required=True, type=click.Path(exists=True))(command)
+    return command
+
+
+def with_files(command: Command) -> Command:
+    """Adds PATHS and the options for reading them."""
+    paths = click.argument("files", metavar="PATHS...", nargs=-1, required=True, type=click.Path(exists=True))
+    return paths(with_reading_options(command))
 
 
 def with_client(command: Command) -> Command:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from chemoserve.cli.common import print_json, with_client, with_files
+from chemoserve.cli.common import print_json, with_claim, with_client, with_files
 
 if TYPE_CHECKING:
     from chemoserve.client import Client
@@ -19,7 +19,7 @@ NOT_ALL_OK = 3
 @click.command()
 @click.argument("ref", metavar="MODEL[@VERSION]")
 @with_files
-@click.option("--claim", metavar="CLASS", help="What every sample is sold as. Each result says whether it conforms.")
+@with_claim
 @click.option("--project", "action", flag_value="project", help="Add coordinates in the subspace.")
 @click.option(
     "--evaluate", "action", flag_value="evaluate", help="Also score the results against known labels or values."
@@ -40,8 +40,6 @@ def predict(
     chemoserve predict logp compounds.smi -o results.csv
     """
     action = action or "predict"
-    if data["claim"] is not None and not data["claim"].strip():  # a script's unset variable must not release a lot
-        raise click.UsageError("--claim is empty; name a class, or leave the option out")
     if output is not None:
         if action == "evaluate":
             raise click.UsageError("a CSV has no place for the figures of --evaluate; use --json for a file of them")

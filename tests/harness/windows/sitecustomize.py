@@ -18,7 +18,17 @@ POSIX_OS = {
     *("getuid", "geteuid", "chown", "fchmod", "mkfifo", "pread", "pwrite", "fdatasync", "statvfs", "sysconf"),
     *("uname", "getloadavg", "sched_getaffinity", "wait", "wait4", "O_DIRECTORY", "O_NOFOLLOW", "O_NONBLOCK"),
 }
-WINDOWS_SIGNAL = {"SIGABRT", "SIGINT", "SIGTERM", "SIG_DFL", "SIG_IGN", "Signals", "signal", "getsignal", "default_int_handler"}
+WINDOWS_SIGNAL = {
+    "SIGABRT",
+    "SIGINT",
+    "SIGTERM",
+    "SIG_DFL",
+    "SIG_IGN",
+    "Signals",
+    "signal",
+    "getsignal",
+    "default_int_handler",
+}
 
 
 def _like(module, has, **changed):

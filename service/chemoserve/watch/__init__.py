@@ -1,0 +1,1 @@
+"""`chemoserve watch`: an instrument writes into one folder, and results appear in another."""
