@@ -132,8 +132,8 @@ def test_results_and_temporary_and_hidden_files_are_left_alone(lab):
     lab.write("results/imported/b.csv")
     assert list(lab.after(99)) == ["a.txt"]
     lab.start(suffixes=(".dat",))
-    lab.write("b.txt"), lab.write("c.DAT")
-    assert list(lab.after(99)) == ["c.DAT"]
+    lab.write("b.txt"), lab.write("c.DAT"), lab.write("001.D/export.dat")
+    assert set(lab.after(99)) == {"c.DAT", "001.D/export.dat"}
 
 
 @pytest.mark.parametrize("as_json", [False, True])
@@ -210,6 +210,7 @@ def test_files_that_windows_keeps_locked_are_waited_for(lab, monkeypatch):
 def test_a_run_is_one_arrival_once_its_method_has_ended(lab):
     log = "Method started:  line# 1 vial# 1 inj# 1\r\n"
     lab.write("sequence/001.D/SAMPLE.XML", "<Sample/>")
+    lab.write("sequence/GINSENG.S"), lab.write("sequence/GINSENG.M/method.txt")
     assert lab.after(600) == {}
     lab.write("sequence/001.D/RUN.LOG", log.encode("utf-16"))
     lab.write("sequence/001.D/FID1A.ch", b"\0" * 99)

@@ -9,14 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from chemoserve import folders
 from chemoserve.watch.outbox import RECORDS, RESULT_ENDINGS
 
-_IGNORED_STARTS = (".", "~", "$recycle.bin", "@eadir", "thumbs.db", "desktop.ini")
+_IGNORED_STARTS = ("~", "$recycle.bin", "@eadir")
 _IGNORED_ENDINGS = (
     *("~", ".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", ".swp", ".bak", ".lock", ".lck"),
     *RESULT_ENDINGS,
 )
-_SIGNALS = (".ch", ".uv", ".ms")
 _METHOD_EVENT = re.compile(rb"method\s+(started|completed|aborted|stopped)", re.IGNORECASE)
 
 
@@ -35,7 +35,7 @@ class Arrival:
         files = {path.name.lower(): path for path in self.path.iterdir()}
         log = files["run.log"].read_bytes().replace(b"\0", b"") if "run.log" in files else b""  # UTF-16 or not
         events = _METHOD_EVENT.findall(log)
-        return events[-1].lower() == b"started" if events else not any(name.endswith(_SIGNALS) for name in files)
+        return events[-1].lower() == b"started" if events else not folders.is_run(self.path.name, files)
 
 
 @dataclass(frozen=True)
@@ -54,31 +54,36 @@ class Inbox:
         return False
 
     def _below(self, folder: Path) -> Iterator[Arrival]:
-        for path in folder.iterdir():
-            name = path.name.lower()
-            if name.startswith(_IGNORED_STARTS) or name.endswith(_IGNORED_ENDINGS) or path == self.sheet:
+        names = {path: path.name.lower() for path in folder.iterdir()}
+        is_sequence = any(name.endswith(".d") for name in names.values())
+        for path, name in names.items():
+            if _is_ignored(name) or (is_sequence and folders.is_of_sequence(name)) or path == self.sheet:
                 continue
             with suppress(OSError):  # it has just been moved, or belongs to someone else
                 status = path.stat()  # Windows' listing has an old size for a file that is open
-                is_folder = stat.S_ISDIR(status.st_mode)
+                is_folder, is_wanted = stat.S_ISDIR(status.st_mode), name.endswith(self.suffixes or "")
                 if getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN:
                     continue
-                if is_folder and not name.endswith(".d"):
+                if is_folder and not (is_wanted and name.endswith(".d")):
                     if not path.is_symlink() and not (path / RECORDS).exists():  # where any watcher's results are
                         yield from self._below(path)
-                elif (is_folder or stat.S_ISREG(status.st_mode)) and name.endswith(self.suffixes or ""):
+                elif (is_folder or stat.S_ISREG(status.st_mode)) and is_wanted:
                     yield self._arrival(path, status)
 
     def _arrival(self, path: Path, status: os.stat_result) -> Arrival:
         name = path.relative_to(self.folder).as_posix()
         if not stat.S_ISDIR(status.st_mode):
             return Arrival(path, name, _stamp(status), status.st_mtime_ns, is_run=False)
-        files = {file.relative_to(path).as_posix(): file.stat() for file in path.rglob("*") if file.is_file()}
         # A review adds reports and logs to a run, but only new signals call for a new result.
-        files = {file: own for file, own in files.items() if file.lower().endswith(_SIGNALS)} or files
+        signals = [file for file in path.iterdir() if folders.is_signal(file.name)]
+        files = {file.relative_to(path).as_posix(): file.stat() for file in signals or path.rglob("*")}
         stamps = ascii(sorted((file, _stamp(own)) for file, own in files.items()))
         modified = max((own.st_mtime_ns for own in files.values()), default=0)
         return Arrival(path, name, hashlib.sha256(stamps.encode()).hexdigest()[:32], modified, is_run=True)
+
+
+def _is_ignored(name: str) -> bool:
+    return folders.is_system_file(name) or name.startswith(_IGNORED_STARTS) or name.endswith(_IGNORED_ENDINGS)
 
 
 def _stamp(status: os.stat_result) -> str:

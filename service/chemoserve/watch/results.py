@@ -51,7 +51,7 @@ class Request:
         name, error = (text.encode(errors="backslashreplace").decode() for text in (path.name, error))
         model = self.ref.partition("@")[0]
         if self.as_json:
-            result = asdict(Result(name, "error", error=error)) | {"file": name}
+            result = asdict(Result(name, "error", error=error, file=name))
             unknown = dict.fromkeys(("version", "model_digest", "confidence", "samples", "validation"))
             reply = {"model": model, "results": [result], "request_ids": [], "notes": [], **unknown}
             return Outcome(_as_json(reply), ["error"], error)
