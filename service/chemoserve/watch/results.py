@@ -43,9 +43,16 @@ class Request:
     def send(self, client: Client, path: Path) -> Outcome:
         if self.as_json:
             reply = asdict(getattr(client, self.action)(self.ref, explain=self.explain, files=path, **self.options))
-            return _outcome(_as_json(reply), reply["results"])
-        content = client.csv(self.ref, self.action, files=path, **self.options)
-        return _outcome(content, list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""))))
+            content, results = _as_json(reply), reply["results"]
+        else:
+            content = client.csv(self.ref, self.action, files=path, **self.options)
+            results = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+        sheet = Path(self.options.get("labels") or "").name
+        if stray := [result for result in results if sheet and result["file"] == sheet]:  # so no claim was checked
+            cause = f": {stray[0]['error']}" if stray[0]["error"] else ""
+            return self.failure(path, f"the sheet {sheet} gives no claim for it{cause}")
+        statuses = [result["status"] for result in results]
+        return Outcome(content, statuses, results[0]["error"] if set(statuses) == {"error"} else None)
 
     def failure(self, path: Path, error: str) -> Outcome:
         name, error = (text.encode(errors="backslashreplace").decode() for text in (path.name, error))
@@ -58,11 +65,6 @@ class Request:
         line = {"id": name, "status": "error", "error": error, "model": model, "file": name}
         csv.writer(out := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows([line, map(harmless, line.values())])
         return Outcome(out.getvalue().encode("utf-8-sig"), ["error"], error)
-
-
-def _outcome(content: bytes, results: list[dict[str, Any]]) -> Outcome:
-    statuses = [result["status"] for result in results]
-    return Outcome(content, statuses, results[0]["error"] if set(statuses) == {"error"} else None)
 
 
 def _as_json(reply: dict[str, Any]) -> bytes:
