@@ -32,22 +32,23 @@ def unpack(files: list[File], limit: int, encoding: str | None = None) -> list[F
 
     One that cannot be opened stays in the list, so that it is refused as any other unreadable file is.
     """
-    loose, members, room = list[File](), list[File](), limit - sum(len(content) for _, content in files)
+    opened, zipped = list[File](), set[str]()
+    count, room = len(files), limit - sum(len(content) for _, content in files)
     for name, content in files:
-        inside = None
+        members = [(name, content)]
         with about(name), suppress(DataError):
             if not name.lower().endswith(".d") and is_archive(content):
-                inside = open_archive(name, content, room + len(content), encoding)
-        if inside is None:
-            loose.append((name, content))
-            continue
-        members += inside
-        room += len(content) - sum(len(member) for _, member in inside)
-        if len(files) - 1 + len(members) > MAX_FILES:
+                members = open_archive(name, content, room + len(content), encoding)
+                zipped.update(path for path, _ in members)
+        opened += members
+        room += len(content) - sum(len(member) for _, member in members)
+        if (count := count + len(members) - 1) > MAX_FILES:
             raise TooLargeError(f"{name}: with it, the upload has more than the limit of {MAX_FILES:,} files")
-    loose = _gathered(loose)
-    names = folders.short_names([PurePosixPath(name) for name, _ in (*members, *loose)])
-    return [(name, content) for name, (_, content) in zip(names, members, strict=False)] + loose
+    opened = _gathered(opened)
+    if not zipped:
+        return opened
+    names = folders.short_names([PurePosixPath(path) for path, _ in opened])
+    return [(name if path in zipped else path, content) for name, (path, content) in zip(names, opened, strict=True)]
 
 
 def is_archive(content: bytes) -> bool:

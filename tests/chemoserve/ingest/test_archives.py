@@ -58,6 +58,11 @@ def test_the_files_of_a_run_are_gathered_however_they_arrive():
     assert archives.unpack([("a.D.zip", zipped({"a.D/FID1A.ch": b"first"}))], 10**6) == run
 
 
+def test_the_files_of_a_zip_stand_where_it_stood():
+    files = [("x/c.csv", b"1"), ("b.zip", zipped({"y/b.csv": b"2"})), ("a.csv", b"3")]
+    assert archives.unpack(files, 10**6) == [files[0], ("b.csv", b"2"), files[2]]
+
+
 def test_files_of_the_same_name_are_told_apart_by_their_zips():
     files = [(f"{name}.zip", zipped({"1.csv": b"1"})) for name in ("Korea", "China")]
     assert [name for name, _ in archives.unpack(files, 10**6)] == ["Korea/1.csv", "China/1.csv"]

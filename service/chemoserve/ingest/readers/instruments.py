@@ -47,7 +47,7 @@ def read_andi(content: bytes) -> Traces:
     with refusing_damage(), netcdf_file(io.BytesIO(content), mmap=False, maskandscale=False) as file:
         variables: dict[str, Any] = dict(file.variables)
         retention_unit = getattr(file, "retention_unit", b"seconds").decode().lower()
-        detector_unit = getattr(file, "detector_unit", b"").decode("latin-1").strip("\0 ") or None
+        detector_unit = _text(file, "detector_unit")
 
     def values(name: str) -> Floats:
         variable = variables[name]
@@ -71,7 +71,13 @@ def read_andi(content: bytes) -> Traces:
     budget.spend(budget.LINES, len(starts))
     budget.spend(budget.VALUES, 2 * len(intensities))
     scans = zip(starts, starts + counts, values("scan_acquisition_time").tolist(), strict=True)
-    return Traces([Trace(masses[a:b], intensities[a:b], "m/z", peaks=True, time=time) for a, b, time in scans])
+    y_unit = _text(variables["intensity_values"], "units")
+    return Traces([Trace(masses[a:b], intensities[a:b], "m/z", True, time, None, y_unit) for a, b, time in scans])
+
+
+def _text(owner: Any, attribute: str) -> str | None:
+    stated = getattr(owner, attribute, None)
+    return stated.decode("latin-1").strip("\0 ") or None if isinstance(stated, bytes) else None
 
 
 def read_opus(content: bytes, signal: str | None) -> Traces:
