@@ -1,4 +1,4 @@
-"""Keeps a data folder of the current release as a fixture. Run once for each: python -m tests.releases.make"""
+"""Keeps a data folder in today's format as a fixture. Run once for each format: python -m tests.releases.make"""
 
 import io
 import json
@@ -6,12 +6,13 @@ import sqlite3
 import tarfile
 import tempfile
 from contextlib import closing
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.datasets import chromatograms
 from chemoserve import Client
+from chemosolve.storage.formats import FORMAT
 from tests.harness.service import Server
 from tests.synthetic import AXIS, origins, quick_job
 
@@ -31,7 +32,22 @@ def fill(server):
     )
     server.train("smiles", "msr", {"smiles": smiles, "values": list(map(len, smiles))}, kernel=True)
     server.train("stack", "fllr", {"spectra": spectra[2:], "shape": [3, 20], "labels": labels[2:]}, fuse="both")
+    runs = chromatograms(16, 300, seed=0, shift=0.2)[0]
+    minutes = {"axis": (np.arange(300) / 10).tolist(), "axis_unit": "min"}
+    server.train("runs", "auto", {"spectra": runs.X[2:], "labels": runs.y[2:], **minutes})
+    server.train("identity", "auto", {"spectra": spectra[2:], "labels": labels[2:]}, challenges=["Korea"])
+    server.train(
+        "curved", "auto", {"spectra": spectra[2:], "values": np.tanh(8 * (spectra[2:] - spectra.mean(0))[:, 20])}
+    )
+    gaps = [["<0.5", 1.2, 1.4], [1.7, None, 1.9]]
+    server.train(
+        "gaps", "auto", {"descriptors": gaps + table[2:].tolist(), "values": np.log([1.4, 1.9, *table[2:, 2]])}
+    )
     return {
+        "runs": {"spectra": runs.X[:2].tolist(), "explain": True, **minutes},
+        "identity": {"spectra": spectra[:2].tolist(), "claims": ["China"] * 2},
+        "curved": {"spectra": spectra[:2].tolist()},
+        "gaps": {"descriptors": gaps},
         "stack": {"spectra": spectra[:2].tolist(), "explain": True},
         "spectra": {"spectra": spectra[:2].tolist(), "explain": True},
         "table": {"descriptors": table[:2].tolist()},
@@ -56,7 +72,7 @@ if __name__ == "__main__":
         with closing(sqlite3.connect(data / "chemoserve.db")) as database:
             database.execute("VACUUM")
         (data / "expected.json").write_text(json.dumps(expected))
-        with tarfile.open(Path(__file__).with_name(f"{version('chemoserve')}.tar.xz"), "w:xz") as archive:
+        with tarfile.open(Path(__file__).with_name(f"format-{FORMAT}.tar.xz"), "x:xz") as archive:
             for path in filter(Path.is_file, sorted(data.rglob("*"))):
                 entry = tarfile.TarInfo(str(path.relative_to(data)))
                 entry.size = path.stat().st_size
