@@ -57,3 +57,9 @@ def assert_reported(results, labels):
     """Every estimate is right, and all are ok but the odd one that any limit from held-out samples refuses."""
     assert [result.estimate for result in results] == list(labels)
     assert np.mean([result.status == "ok" for result in results]) >= 0.75
+
+
+def unclear_trace():
+    """Its commas may be decimal marks, or separate thousands."""
+    positions = range(int(AXIS.min()) - 1, int(AXIS.max()) + 2)
+    return "".join(f"{position}\t1,{100 + position % 800}\n" for position in positions)

@@ -105,6 +105,7 @@ def test_the_client_and_the_command_line_load_no_heavy_library():
         "Job",
         "JobFailedError",
         "Prediction",
+        "Question",
         "Result",
     ]
 
@@ -162,4 +163,4 @@ def test_the_labels_of_pandas_objects_are_honoured(client, run, tmp_path):
     (tmp_path / "new.csv").write_text("id,Cu,Zn,Pb,remark\na,5,5.5,4.5,\nb,5,5,<0.1,low\nc,5,5,<0.1,low")
     shown = run("predict", "metals", "new.csv").stdout
     assert "12015." in shown
-    assert shown.count("'<0.1' is not a number") == 2
+    assert shown.count("Pb is below 0.1") == 2

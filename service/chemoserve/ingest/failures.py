@@ -31,14 +31,20 @@ def refuse_if_none_usable(samples: Samples) -> None:
 
 
 def without_misread_tables(entries: Sequence[Entry]) -> list[Entry]:
-    """If most of a table's rows are errors, it was not understood, and its other rows cannot be trusted."""
+    """If most of a table's rows are errors, it was not understood, and its other rows cannot be trusted.
+
+    Nor can rows without an axis be put beside spectra that have one.
+    """
     kept: list[Entry] = []
+    on_axes = any(entry.axis is not None for entry in entries)
     for file, group in groupby(entries, lambda entry: entry.file):
         own = list(group)
         faults = [entry.fault for entry in own if entry.fault and not entry.refusal]
         if 2 * len(faults) > len(own):
             share = f"{len(faults):,} of its {len(own):,} samples cannot be read; the first: " * (len(own) > 1)
             own = [Entry.of_failure(file, DataError(f"{share}{faults[0]}"))]
+        elif on_axes and own[0].axis is None and not own[0].refusal:
+            own = [Entry.of_failure(file, DataError("has no axis, unlike the other files"))]
         kept += own
     return kept
 

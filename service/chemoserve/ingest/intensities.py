@@ -30,6 +30,9 @@ def in_one_unit(
     wanted = model.intensity_unit if model else _of_training(entries, stated, members[None])
     if wanted is None:
         return None
+    if model is None:
+        for index in members[None]:
+            notes[index] = [*notes.get(index, ()), f"intensities taken to be in {wanted}, as in the other files"]
     for unit, own in stated.items():
         if not convertible(unit, wanted):
             whose = "the model's" if model else f"those of {entries[stated[wanted][0]].file}"

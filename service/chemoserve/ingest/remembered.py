@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from chemoserve.ingest.documents import Document, ReadingOptions, SampleTable, Trace, Traces, Unreadable
+from chemoserve.errors import AmbiguousError
+from chemoserve.ingest.documents import Document, ReadingOptions, SampleTable, Traces, Unreadable
 from chemoserve.ingest.entries import Entry
 from chemoserve.ingest.tables.headings import Index
 from chemosolve.data.grid import Grid
@@ -22,7 +23,7 @@ _OF_LAYOUT = ("trace_kind", "decimal", "orientation", "axis_column", "sheet", "e
 _OF_COLUMNS = ("id_column", "smiles_column", "ignore_columns")
 _OF_UNITS = ("axis_unit", "intensity_unit")
 _A_CHANNEL = re.compile(
-    r"detector|channel|positive|negative|dark|reference|\d ?nm"
+    r"detector|channel|positive|negative|\d ?nm"
     r"|\b(ch|dad|vwd|mwd|fid|tcd|fld|rid|ecd|npd|fpd|elsd?|cad|adc|msd?|tic)[\d\W]",
     re.I,
 )
@@ -31,7 +32,7 @@ _A_CHANNEL = re.compile(
 def to_remember(options: ReadingOptions, outcomes: Sequence[Outcome], entries: Sequence[Entry]) -> dict[str, Any]:
     given = {name: value for name in Reading.model_fields if (value := getattr(options, name))}
     channels = (own.traces for own in outcomes if isinstance(own, Traces) and own.channels)
-    if chosen := next((traces[0].name for traces in channels if len(traces) > 1 or _is_channel(traces[0])), None):
+    if chosen := next((traces[0].name for traces in channels if len(traces) > 1 or _is_channel(traces[0].name)), None):
         given.setdefault("signal", chosen)  # a new run may have its detectors in another order
     return given | ({"trace_kind": "peaks"} if any(entry.peaks for entry in entries) else {})
 
@@ -54,7 +55,11 @@ def read_as_in_training(
     layout: Layout,
 ) -> Outcome:
     """With as much of the model's `reading` as gives samples that suit the model. The request's own options hold."""
-    usual = {name: reading[name] for name in (*_OF_LAYOUT, "signal") if name in reading and not getattr(options, name)}
+    usual = {
+        name: reading[name]
+        for name in (*_OF_LAYOUT, *_OF_COLUMNS, "signal")
+        if name in reading and not getattr(options, name)
+    }
     if options.bin_width:
         usual.pop("trace_kind", None)
     if "encoding" in usual and _shows_its_encoding(content):
@@ -64,7 +69,7 @@ def read_as_in_training(
     tried: list[tuple[float, Outcome]] = []
     for kept in _ever_plainer(list(usual)):
         outcome = read(options.model_copy(update={name: usual[name] for name in kept}))
-        if "signal" in usual and "signal" not in kept and _is_another_signal(outcome):
+        if "signal" in usual and "signal" not in kept and _is_another_signal(outcome, tried[0][1]):
             continue
         if not (misfit := _misfit(outcome, layout)):
             return outcome
@@ -88,15 +93,19 @@ def _shows_its_encoding(content: bytes) -> bool:
     return False
 
 
-def _is_another_signal(outcome: Outcome) -> bool:
+def _is_another_signal(plain: Outcome, as_in_training: Outcome) -> bool:
     """A file that lacks the model's signal is plain only if it has a single one, which is no other detector's."""
-    return isinstance(outcome, Traces) and (
-        (outcome.channels and len(outcome.traces) > 1) or _is_channel(outcome.traces[0])
-    )
+    if isinstance(as_in_training, Traces):  # it has the signal, so no other may stand in
+        return True
+    if not isinstance(plain, Traces):
+        return False
+    asked = as_in_training.error if isinstance(as_in_training, Unreadable) else None
+    offered = asked.question.values if isinstance(asked, AmbiguousError) and asked.question.option == "signal" else ()
+    return (plain.channels and len(plain.traces) > 1) or any(map(_is_channel, (plain.traces[0].name, *offered[:1])))
 
 
-def _is_channel(trace: Trace) -> bool:
-    return bool(_A_CHANNEL.search(f"{trace.name or ''} "))
+def _is_channel(name: str | None) -> bool:
+    return bool(_A_CHANNEL.search(f"{name or ''} "))
 
 
 def _misfit(outcome: Outcome, layout: Layout) -> float:
@@ -104,7 +113,9 @@ def _misfit(outcome: Outcome, layout: Layout) -> float:
     if isinstance(outcome, Unreadable):
         return 2.0
     if isinstance(outcome, SampleTable):
-        if isinstance(layout, Grid) and layout.has_axis and not _covers(outcome.axis, outcome.unit, layout):
+        if isinstance(layout, Grid) and not (
+            _covers(outcome.axis, outcome.unit, layout) if layout.has_axis else len(outcome.rows[0]) == layout.width
+        ):
             return 1.0
         return len(outcome.faults) / len(outcome.rows)
     if isinstance(outcome, Traces) and isinstance(layout, Grid) and layout.has_axis:

@@ -64,6 +64,7 @@ _PREFIXED = re.compile(
 _SAYS_NOTHING = re.compile(
     r"|y|au|int|none|unknown|units?|arb.*|.*(intensity|intensities|abundance|signal|response|values?|arbitraryunits?)"
 )
+_MULTIPLE = re.compile(r"(\d++\.?\d*+(?:e[+-]?\d++)?) (\D.*)")  # the counts of a detector, each of so many mV
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*+)[)\]]\s*+$")
 
 
@@ -84,11 +85,17 @@ def _in_words(text: str) -> _Unit | None:
 def _identify(stated: str) -> _Unit | None:
     """Of a unit, or of a heading that ends with one in brackets. An unknown unit is a quantity of its own."""
     text = unicodedata.normalize("NFKC", stated[:500]).strip()
+    if (
+        (multiple := _MULTIPLE.fullmatch(text))
+        and 0 < (factor := float(multiple[1])) < np.inf
+        and (base := _identify(multiple[2]))
+    ):
+        return _Unit(f"{factor:g} {base.name}", base.quantity, factor * base.size)
     parts = [text, bracketed[1], text[: bracketed.start()]] if (bracketed := _BRACKETED.search(text)) else [text]
     if known := next(filter(None, map(_in_words, parts)), None):
         return known
     key = re.sub(r"[\W_]", "", parts[len(parts) // 2].casefold())
-    return None if _SAYS_NOTHING.fullmatch(key) else _Unit(text, key)
+    return None if _SAYS_NOTHING.fullmatch(key) and text != "%" else _Unit(text, key)
 
 
 def standard_name(stated: str | None) -> str | None:

@@ -13,6 +13,7 @@ from chemoserve.errors import AmbiguousError, Question
 from chemoserve.ingest.documents import ReadingOptions
 from chemoserve.ingest.uploads import READER, Uploads
 from chemoserve.processes.pool import ProcessPool
+from chemosolve.data.grid import Grid
 from chemosolve.data.samples import Samples
 from chemosolve.errors import DataError
 from chemosolve.storage.documents import dump_input, dump_model, load_input, load_model
@@ -64,8 +65,8 @@ def trained(readers):
 def predict(readers, trained):
     stored = load_model(dump_model(trained.model, trained.checks, trained.diagnostics))
 
-    def apply(files, reading=None, **options):
-        model = replace(stored, reading=reading or stored.reading)
+    def apply(files, reading=None, layout=None, **options):
+        model = replace(stored, reading=reading or stored.reading, layout=layout or stored.layout)
         return model.predict(upload(files, **options).to_predict(readers, model)[0])
 
     return apply
@@ -85,6 +86,26 @@ def test_ten_files_of_which_three_are_unreadable_give_ten_results(predict):
         [2, 3, 5, 6, 7, 8, 9], abs=0.05
     )
     assert [line["file"] for line in csv.DictReader(io.StringIO(to_csv(found, {}).decode()))] == list(files)
+
+
+def test_a_table_without_an_axis_among_the_spectra_is_one_error(predict):
+    bare = "".join(",".join(map(str, absorbance(value))) + "\n" for value in (9, 2, 5, 3))
+    assert [error is None for error in predict({"bare.csv": bare, "s5.jdx": FILES["s5.jdx"]}).errors] == [False, True]
+
+
+def test_a_model_keeps_to_its_detector(readers, predict):
+    def run(*detectors):
+        return "".join(
+            f"[LC Chromatogram(Detector {name})]\nR.Time (min)\tIntensity\n" + lines(absorbance(value), AXIS / 60, "\t")
+            for name, value in detectors
+        )
+
+    samples, _ = upload({f"s{v}.txt": run(("B", v), ("A", 1)) for v in range(1, 13)} | SHEET).to_train(readers)
+    assert "Detector B" in samples.reading["signal"]
+    grid = Grid.learn(samples, len(AXIS), ())
+    files = {"swapped": run(("A", 2), ("B", 7)), "other": run(("A", 2)), "plain": lines(absorbance(4), AXIS / 60)}
+    found = predict(files, samples.reading, grid)
+    assert found.estimates[[0, 2], 0, 0] == pytest.approx([7, 4], abs=0.05) and "`signal`" in found.errors[1]
 
 
 def test_a_report_among_the_spectra_is_one_error(predict):
@@ -166,6 +187,7 @@ def test_a_model_converts_files_and_arrays_to_its_own_unit(predict, trained):
     expected = predict({"a": FILES["s6.jdx"]}).results[0].estimate
     for found in (
         predict({"a": jcamp(percent, "%T")}),
+        predict({"a.csv": "Wavelength (nm),%T\n" + lines(percent)}),
         predict({"a": lines(percent)}, intensity_unit="% transmittance"),
         trained.model.predict(Samples("spectra", [percent], intensity_unit="%T")),
     ):

@@ -4,7 +4,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from tests.harness.browser import sign_in
-from tests.synthetic import AXIS, origins, quick_job, slow_job
+from tests.synthetic import AXIS, origins, quick_job, slow_job, unclear_trace
 
 expect.set_options(timeout=120_000)
 MARKUP = '<img src=x onerror="alert(1)">$x$'
@@ -193,3 +193,20 @@ def test_the_api_docs_work_offline(page, server):
     press(page, "Try it out")
     press(page, "Execute")
     expect(page.get_by_text('"alive"')).to_be_visible()
+
+
+def test_a_question_is_a_choice_that_reads_the_files_again(page, server, origin, tmp_path):
+    (tmp_path / "lot.txt").write_text(unclear_trace())
+    (tmp_path / "empty.txt").touch()
+    sign_in(page, server.url, server.key)
+    go(page, "Predict")
+    page.get_by_role("combobox", name="Model").select_option("origin")
+    upload(page, tmp_path / "empty.txt", tmp_path / "lot.txt")
+    press(page, "Predict")
+    question = page.get_by_role("group", name="How should lot.txt be read? Decimal mark")
+    question.get_by_role("button", name="Comma").click()
+    expect(page.get_by_role("heading", name="of 2 results")).to_be_visible()
+    expect(page.get_by_role("row", name="empty.txt")).to_contain_text("is empty")
+    expect(page.get_by_role("combobox", name="Decimal mark")).to_have_value(",")
+    expect(question).to_have_count(0)
+    assert refusals(page) == [422]

@@ -15,7 +15,7 @@ SHARE = np.random.default_rng(0).uniform(0.03, 0.99, (4, 30))
 FAMILIES = [
     {"TRANSMITTANCE": SHARE, "%T": 100 * SHARE, "Abs": -np.log10(SHARE), "mAU": -1000 * np.log10(SHARE)},
     {"R": SHARE, "Reflectance [%]": 100 * SHARE, "Log(1/R)": np.log10(1 / SHARE), "KM": (1 - SHARE) ** 2 / 2 / SHARE},
-    {"Volts": SHARE, "Intensity (mV)": 1e3 * SHARE, "µV": 1e6 * SHARE, "uV": 1e6 * SHARE},
+    {"Volts": SHARE, "Intensity (mV)": 1e3 * SHARE, "µV": 1e6 * SHARE, "uV": 1e6 * SHARE, "0.5 mV": 2e3 * SHARE},
     {"nA": SHARE, "pA": 1e3 * SHARE},
     {"CCD cts": SHARE, "Counts": SHARE},
     {"cps": SHARE, "counts/s": SHARE},

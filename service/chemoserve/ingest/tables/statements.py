@@ -43,7 +43,7 @@ def scaled(trace: Trace, block: Block, decimal: str, *, apply: bool) -> Trace:
     factor, unit = number(block, decimal, "intensitymultiplier"), trace.intensity_unit
     if not factor > 0 or factor == 1:
         return trace
-    if apply:
+    if apply and unit:  # without a unit, a model could not tell scaled numbers from printed ones
         return replace(trace, y=trace.y * factor)
     is_prefix = factor == 1e-3 and unit in _THOUSANDTHS
     return replace(trace, intensity_unit=unit and (_THOUSANDTHS[unit] if is_prefix else f"{factor:g} {unit}"))
