@@ -189,8 +189,11 @@ def test_a_table_of_samples_is_not_taken_for_a_trace(text):
         (table("nm,A", X, [*Y[:5], "NaN", *Y[6:]]), "line 7: is not a position"),
         (table("nm,A,B,C", X, *[[*Y[:5], "over", *Y[6:]]] * 3), "line 7"),
         (table("FIRSTX=1\nLASTX=20\nNPOINTS=20", Y), "declares 20 points, but 12 follow"),
+        (table("nm,A,Remarks", ["#REF!", *X[1:]], Y, ["checked"] * 12), "line 2: is not a position"),
+        (table("X,nm,A", np.repeat([0, 5], 12), [*X, *X], ["NaN", *Y[1:], *Y]), "line 2: is not a position"),
+        (table("id,class,nm,Abs", "a" * 12 + "b" * 12, "k" + "K" * 23, [*X, *X], [*Y, *Y]), "the points of spectra"),
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_what_is_not_whole_is_refused(source, cause):
     with pytest.raises(DataError, match=cause):

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -173,13 +174,13 @@ def _aligned(cells: list[str], block: Block) -> list[str] | None:
 
 
 def _is_units(cells: list[str]) -> bool:
-    own = cells[1:] if headings.plain(cells[0]) in ("", "unit", "units") else cells
-    if not own or not (vocabulary.is_axis_unit(own[0]) or vocabulary.is_intensity_unit(own[0])):
-        return False
-    others = set(own[1:]) - {"", "-", own[0]}
-    return len(own) < len(cells) or all(map(vocabulary.is_intensity_unit, others))
+    if headings.plain(cells[0]) in ("unit", "units"):
+        return True
+    others = (cell for cell in dict.fromkeys(cells) if cell not in ("", "-") and not vocabulary.is_intensity_unit(cell))
+    of_axes = list(islice(others, _NARROW + 1))  # samples may be called "254 nm" too, but then there are many
+    return any(cells) and len(of_axes) <= _NARROW and all(map(vocabulary.is_axis_unit, of_axes))
 
 
 def _axis_merit(cells: list[str]) -> tuple[bool, bool]:
-    first = cells[:_NARROW]
-    return "axis" in map(vocabulary.role, first), any(map(vocabulary.names_axis, first))
+    ends = [*cells[:_NARROW], cells[-1]]
+    return "axis" in map(vocabulary.role, ends), any(map(vocabulary.names_axis, ends[:-1]))

@@ -9,6 +9,7 @@ from chemoserve.ingest.documents import ReadingOptions
 from chemoserve.ingest.tables import headings, vocabulary
 from chemoserve.ingest.tables.blocks import FEWEST_POINTS, Block, Heads
 from chemoserve.ingest.tables.points import is_regular, smoothness
+from chemoserve.ingest.tables.sheets import ask_decimal, could_be_thousands
 from chemosolve.arrays import Floats
 from chemosolve.data.samples import listing
 from chemosolve.data.units import quantity_of
@@ -32,7 +33,8 @@ def assign(block: Block, heads: Heads, options: ReadingOptions) -> Columns | Non
     names = [title or f"column {number}" for number, title in enumerate(titles, start=1)]
     has_numbers = _has_numbers(block, len(titles))
     numeric = np.flatnonzero(has_numbers).tolist()
-    leading = {column: block.column(column) for column in numeric[:_LEADING]}
+    leading = {column: block.column(column) for column in numeric[:_LEADING] + numeric[_LEADING:][-1:]}
+    _check_marks(block, titles)
     counters = [column for column in leading if len(numeric) > 2 and _numbers_rows(titles[column], leading[column])]
     leading = {column: values for column, values in leading.items() if column not in counters}
     if len(numeric) < 2 or (_describes_samples(titles, leading, options) and not options.axis_column):
@@ -61,6 +63,14 @@ def assign(block: Block, heads: Heads, options: ReadingOptions) -> Columns | Non
         elif not (column == axis or is_remark or column in forms or column in counters):
             axes[column] = own
     return Columns(names, axes) if axes else None
+
+
+def _check_marks(block: Block, titles: list[str]) -> None:
+    """An axis that reaches 1,000 would otherwise pass for a column of text."""
+    for row in block.body[0], block.body[-1]:
+        for column in np.flatnonzero(np.isnan(row.numbers[: min(len(titles), _LEADING)])).tolist():
+            if vocabulary.role(titles[column]) == "axis" and could_be_thousands(cell := row.text(column)):
+                raise ask_decimal(cell)
 
 
 def _has_numbers(block: Block, width: int) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
@@ -157,7 +167,9 @@ def _are_related(x: Floats, other: Floats) -> bool:
     if len(x) < _FEWEST_TO_RELATE:
         return False
     with np.errstate(all="ignore"):
-        return any(abs(np.corrcoef(x, form)[0, 1]) > 0.9995 for form in (other, 1 / other))
+        both = np.isfinite(x + other)
+        forms = other[both], 1 / other[both]
+        return bool(both.sum() > 2) and any(abs(np.corrcoef(x[both], form)[0, 1]) > 0.9995 for form in forms)
 
 
 def _repeats(block: Block, titles: list[str], axis: int, column: int) -> bool:

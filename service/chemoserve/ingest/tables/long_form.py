@@ -35,7 +35,7 @@ def read_long_form(sheet: Sheet, options: ReadingOptions) -> Document | None:
     """None unless an axis starts again and again, or one spectrum has its name on each of its lines."""
     if (block := _find_body(sheet.rows)) is None:
         return None
-    numbered = np.isfinite(block.body[0].numbers)
+    numbered = np.isfinite(_usual_line(block).numbers)
     heads = heads_of(block)
     titles = heads.titles
     if len(titles) != len(numbered) or len(titles) > _WIDEST:
@@ -78,10 +78,22 @@ def _find_body(rows: list[Row]) -> Block | None:
     start, end = margin(rows[:_LONGEST_HEADER]), len(rows) - margin(rows[:-_LONGEST_HEADER:-1])
     if end - start < FEWEST_POINTS:
         return None
-    # A last line that begins as the one before it does was cut short, and is no footer.
-    while end < len(rows) and (np.isfinite(rows[end].numbers[0]) or rows[end].text(0) == rows[end - 1].text(0)):
+    while start and _is_damaged(rows[start - 1], rows[start]):
+        start -= 1
+    while end < len(rows) and _is_damaged(rows[end], rows[end - 1]):
         end += 1
     return Block(rows[:start], rows[start:end], [])
+
+
+def _is_damaged(row: Row, neighbour: Row) -> bool:
+    """A line that begins or ends as its neighbour does is no header or footer."""
+    if len(row.numbers) == len(neighbour.numbers) > 2 and np.isfinite(row.numbers[-1]):
+        return True
+    return len(row.numbers) > 1 and (bool(np.isfinite(row.numbers[0])) or row.text(0) == neighbour.text(0) != "")
+
+
+def _usual_line(block: Block) -> Row:
+    return block.body[len(block.body) // 2]
 
 
 def _split(block: Block, titles: list[str], axis: int) -> list[Ints] | None:
@@ -92,7 +104,7 @@ def _split(block: Block, titles: list[str], axis: int) -> list[Ints] | None:
         return list(lines.reshape(-1, counts[0]).T) if is_ordered(x[:: counts[0]]) else None
     starts = signs == (-1 if signs.sum() > 0 else 1)
     ids = next((column for column, title in enumerate(titles) if headings.usual_role(title) == "id"), None)
-    if ids is not None and (np.isnan(block.body[0].numbers[ids]) or ids < axis):
+    if ids is not None and (not np.isfinite(_usual_line(block).numbers[ids : ids + 1]).any() or ids < axis):
         samples = np.unique(np.array([row.text(ids) for row in block.body], dtype=object), return_inverse=True)[1]
         order = np.lexsort((x, samples))
         is_next = np.diff(samples[order]) != 0
@@ -110,11 +122,12 @@ def _read(long: _Long, decimal: str, options: ReadingOptions) -> Document | None
     x, firsts, shortest = values[long.axis], [int(lines[0]) for lines in spectra], min(map(len, spectra))
     first_of = np.empty(len(x), dtype=int)
     first_of[np.concatenate(spectra)] = np.repeat(firsts, list(map(len, spectra)))
-    numeric = [column for column in range(len(titles)) if np.isfinite(values[column, 0]) and column != long.axis]
+    usual = _usual_line(block)
+    numeric = [column for column in np.flatnonzero(np.isfinite(usual.numbers)).tolist() if column != long.axis]
     keys = [column for column in numeric if np.array_equal(values[column], values[column, first_of])]
     signals = [column for column in numeric if column not in keys and not np.all(np.diff(values[column]) == 1)]
     shared = all(np.array_equal(x[lines], x[spectra[0]]) for lines in spectra)
-    worded = [column for column in range(len(titles)) if np.isnan(values[column, 0]) and block.body[0].text(column)]
+    worded = [column for column in np.flatnonzero(np.isnan(usual.numbers)).tolist() if usual.text(column)]
     if len(spectra) == 1 and not (
         (0 in worded and titles[0]) or headings.describing([titles[c] for c in worded + keys], options)
     ):
@@ -125,15 +138,16 @@ def _read(long: _Long, decimal: str, options: ReadingOptions) -> Document | None
         budget.spend(budget.VALUES, budget.TEXT_CELL * len(x))
         cells = np.array([row.text(column) for row in block.body], dtype=object)
         if (cells == cells[first_of]).all():
-            keys.append(column)
+            keys += [column] * (vocabulary.role(titles[column]) != "remark")
         elif headings.describes(titles[column], options):
             return None
     if not _are_spectra(long, signals, shared, bool(keys), options):
         return None
     budget.spend(budget.ROWS, len(spectra))
+    for column in signals:  # a damaged position on a map would pass for a signal
+        if (gaps := np.isnan(values[column])).any():
+            raise points.not_a_point(block.body[gaps.argmax()], column)
     signal = _signal(titles, signals, options)
-    if (gaps := np.isnan(values[signal])).any():
-        raise points.not_a_point(block.body[gaps.argmax()], signal)
     y, unit = values[signal], unit_of_axis(long.heads, long.axis)
     # The place on a map, or the time in a series, is not something to learn.
     places = [column for column in keys if _is_place(titles[column])]

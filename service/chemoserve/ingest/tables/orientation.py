@@ -7,8 +7,9 @@ import numpy as np
 from chemoserve import budget
 from chemoserve.errors import AmbiguousError, Question
 from chemoserve.ingest.documents import Document, ReadingOptions
-from chemoserve.ingest.tables import extraction, headings
+from chemoserve.ingest.tables import extraction, headings, vocabulary
 from chemoserve.ingest.tables.bare_numbers import read_one_column, rejoined
+from chemoserve.ingest.tables.blocks import FEWEST_POINTS
 from chemoserve.ingest.tables.extraction import counts_up, first_column, is_monotonic
 from chemoserve.ingest.tables.long_form import read_long_form
 from chemoserve.ingest.tables.points import smoothness
@@ -37,6 +38,12 @@ def interpret(sheet: Sheet, options: ReadingOptions) -> Document:
     budget.spend(budget.ROWS, np.isnan(rows[0].numbers).sum())  # headings in words
     across = options.orientation == "columns" or (options.orientation is None and _is_in_columns(rows, options))
     table = (extraction.in_columns if across else extraction.in_rows)(rows, options, sheet.decimal)
+    if table.names and not (options.kind or options.orientation or across) and _are_points(rows, table.names):
+        raise AmbiguousError(
+            "its lines look like the points of spectra, but some positions, names or labels are not like those around "
+            "them; mend these or, if each line is a sample, set `kind` to descriptors",
+            Question("kind", ("descriptors",)),
+        )
     is_unnamed = table.axis is None and table.names is None and len(table.fields) <= 1 and len(table.rows[0]) > 1
     if is_unnamed and not (options.kind or options.orientation) and len(table.rows) > 20 > 4 * len(table.rows[0]):
         raise _ask_orientation()  # so many short lines without headings may be the points of one spectrum
@@ -93,6 +100,17 @@ def _is_in_columns(rows: list[Row], options: ReadingOptions) -> bool:
     if is_even and (has_no_corner or len(column) >= _SURELY_AN_AXIS * len(titles) or np.any(column % 1)):
         return True
     raise _ask_orientation()
+
+
+def _are_points(rows: list[Row], names: list[str]) -> bool:
+    """Are the descriptors just a signal and its axis, which leads the table or runs on under one name?"""
+    titles, roles = rows[0].all_texts(), set(map(vocabulary.role, names[:_FEWEST_UNDER_ID]))
+    if not roles <= {"axis", "raw", "result", "peak"} or roles == {"axis"} or len(rows) <= FEWEST_POINTS:
+        return False
+    is_scanned = any(vocabulary.role(name) == "axis" and not vocabulary.is_time(name, None) for name in names)
+    if vocabulary.role(titles[0]) == "axis":
+        return len(names) == 1 and titles[0] not in names
+    return is_scanned and FEWEST_POINTS * len({row.text(0) for row in rows[1:]}) <= len(rows)
 
 
 def _is_map(rows: list[Row]) -> bool:

@@ -228,5 +228,8 @@ def _check_whole(reading: _Reading, axis: int) -> None:
     if len(block.header) > 1:
         above, row = block.header[-2:]
         under_headings = np.isnan(above.numbers).all() and headings.names_axis(above.text(0))
-        if under_headings and len(row.numbers) == len(above.numbers) == 2 and np.isfinite(row.numbers[-1]):
+        may_describe = reading.verdict.kind == "samples" and row.text(0).casefold() not in ("nan", "na", "n/a")
+        may_describe &= not row.text(0) or row.text(0)[0].isalpha()  # as a line of concentrations does
+        has_numbers = len(row.numbers) == len(above.numbers) and np.isfinite(row.numbers[1:]).any()
+        if under_headings and has_numbers and not may_describe:
             raise points.not_a_point(row)

@@ -108,7 +108,9 @@ def is_intensity_unit(cell: str) -> bool:
 def intensity_unit(title: str, unit: str = "") -> str | None:
     """From a column's heading, and its cell in a line of units."""
     bracketed = [part.strip() for part in _BRACKETED.findall(title[:_LONGEST])]
-    unit = unit.strip("[]() ") or next((part for part in bracketed if _INTENSITY_UNIT.fullmatch(_folded(part))), "")
+    unit = " ".join(unit.strip("[]() ").split()) or next(
+        (part for part in bracketed if _INTENSITY_UNIT.fullmatch(_folded(part))), ""
+    )
     own = set(words(title)) if role(title) == "result" else set()
     quantity = next((quantity for quantity, spellings in _QUANTITIES.items() if own & spellings), None)
     if quantity and "%" in title + unit:
