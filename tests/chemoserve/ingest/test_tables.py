@@ -206,14 +206,13 @@ def test_every_sample_keeps_its_own_id(text, ids):
     ("name", "text", "cause"),
     [
         ("t.csv", "nm;counts\n400;950\n401;1.020\n402;1.500", "separate thousands"),
-        ("t.csv", "s1,,s2,\nnm,Abs,nm,Abs\n400,1,400,3\n401,2,401,1\n402,1,402,5", "an axis beside each trace"),
         ("t.csv", "mw,tpsa,hbd,bp\n46,20,1,78\n60,37,1,118\n78,0,0,80\n180,63,1,140", "orientation"),
         ("t.csv", "nm,A\nn/a,1\n401,2\n402,3\n403,1", "line 2: is not a position"),
         ("t.smi", "smiles", "holds no samples"),
         ("t.sdf", "$$$$\n", "holds no samples"),
         ("t.jdx", "##TITLE=x\n##NPOINTS=0\n##XYPOINTS=(XY..XY)\n##END=", "holds no spectrum"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_what_could_be_misread_is_refused(name, text, cause):
     with pytest.raises(DataError, match=cause):

@@ -25,6 +25,7 @@ _FEWEST_UNDER_ID = 30  # points; fewer whole numbers under a heading such as "Sa
 _ROUGH = 0.4  # correlation between neighbouring lines, below which they are no curve
 
 
+@np.errstate(over="ignore", invalid="ignore")  # numbers too large to be measured are refused later, by name
 def interpret(sheet: Sheet, options: ReadingOptions) -> Document:
     if not sheet.rows:
         raise DataError("is empty")

@@ -217,7 +217,8 @@ def _check_whole(reading: _Reading, axis: int) -> None:
         if len(row.numbers) > width and np.isfinite(row.numbers[width:]).any():
             raise DataError(f"line {row.line}: has {len(row.numbers)} cells, but the lines around it have {width}")
     x = block.column(axis)
-    x = x[np.isfinite(x)]
+    if not len(x := x[np.isfinite(x)]):
+        raise points.not_a_point(block.body[0], axis)
     low, high, reach = x.min(), x.max(), reach_of(x)
     around = [(block.after[0], row) for row in block.after]
     around += [(block.header[-1], block.before)] if block.before and block.header else []

@@ -48,6 +48,7 @@ _BRACKETED = re.compile(r"[(\[]([^()\[\]]*+)[)\]]")
 _INTENSITY_UNIT = re.compile(
     r"[mu\u03bc]?(?:au|v)|a\.u\.|arb\. ?units?|[pn][ac]|%[tr]?|abs|(?:ccd )?(?:counts|cts)|cps"
 )
+_MAY_STATE_UNIT = re.compile(r"[(\[%]|abs|trans|refl", re.IGNORECASE)
 _AXIS_UNITS = {"nanomet": "nm", "micro": "\u00b5m", "ev": "eV", "hz": "Hz", "deg": "deg", "thom": "m/z"}
 _AXIS_UNIT = re.compile(
     r"nanomet(?=(?:er|re)s?$)|micro(?=(?:n|meter|metre)s?$)|thom(?=p?sons?$)|ev$|hz$|deg(?=(?:rees?)?$)"
@@ -107,6 +108,8 @@ def is_intensity_unit(cell: str) -> bool:
 
 def intensity_unit(title: str, unit: str = "") -> str | None:
     """From a column's heading, and its cell in a line of units."""
+    if not (unit or _MAY_STATE_UNIT.search(title)):  # as with the names of thousands of samples
+        return None
     bracketed = [part.strip() for part in _BRACKETED.findall(title[:_LONGEST])]
     unit = " ".join(unit.strip("[]() ").split()) or next(
         (part for part in bracketed if _INTENSITY_UNIT.fullmatch(_folded(part))), ""
