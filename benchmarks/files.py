@@ -3,6 +3,7 @@
 import io
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from tests.harness.service import CHEMOSERVE, temporary_server
 
 def large_tables():
     data, _ = chromatograms(500, 20_000, seed=0)
-    header("500 x 20,000", "file MB", "s", "pandas.read_csv, times as long", "peak memory over the array's")
+    header("500 x 20,000", "file MB", "processor s", "pandas.read_csv, times as long", "peak memory over the array's")
     for name, digits, in_columns in (
         ("in rows, 6 digits", 6, False),
         ("in rows, 17 digits", 17, False),
@@ -32,9 +33,9 @@ def large_tables():
         def read(content=content):
             return read_file("table.csv", content, ReadingOptions(), 10**9)
 
-        ours, table = best_time(read, 3)
+        ours, table = best_time(read, 3, clock=time.process_time)
         np.testing.assert_allclose(table.rows, data.X, rtol=1e-5)
-        theirs, _ = best_time(lambda content=content: pd.read_csv(io.BytesIO(content)), 3)
+        theirs, _ = best_time(lambda content=content: pd.read_csv(io.BytesIO(content)), 3, clock=time.process_time)
         row(name, len(content) / 1e6, ours, theirs / ours, peak_megabytes(read) / (data.X.nbytes / 1e6))
 
 

@@ -6,13 +6,13 @@ import tracemalloc
 import numpy as np
 
 
-def best_time(function, budget=1.0, most=200):
+def best_time(function, budget=1.0, most=200, clock=time.perf_counter):
     """The shortest of as many runs as fit in `budget` seconds (at least one), and the last result."""
     times = []
     while not times or (sum(times) < budget and len(times) < most):
-        start = time.perf_counter()
+        start = clock()
         result = function()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times), result
 
 

@@ -280,3 +280,15 @@ def test_remarks_and_what_orange_sets_apart_are_not_learned():
     assert read("name,smiles,Remarks\nethanol,CCO,checked\n")[0].known.label is None
     text = "Pb\tZn\tshelf\torigin\nc\tc\tc\td\n\t\tmeta\tclass\n1.5\t2\t7\tX\n2.5\t1\t9\tY\n"
     assert read(text)[0].names == ["Pb", "Zn"]
+
+
+def test_vials_in_order_are_no_axis_of_the_descriptors_beside_them():
+    text = "Vial,Rb1,Rg1\n" + "".join(f"{100 + n},{n // 20 + n % 3 / 10},{n % 7}.5\n" for n in range(1, 41))
+    assert read(text)[0].names == ["Rb1", "Rg1"]
+
+
+def test_a_long_table_in_columns_keeps_each_value_in_its_place():
+    X = np.random.default_rng(2).normal(size=(40, 300)).round(4)
+    lines = [["nm", *(f"s{n}" for n in range(40))], *([400 + x, *X[:, x]] for x in range(300))]
+    entries = read("".join(",".join(map(str, line)) + "\r\n" for line in lines))
+    np.testing.assert_array_equal([entry.row for entry in entries], X)

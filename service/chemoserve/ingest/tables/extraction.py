@@ -1,5 +1,6 @@
 """A grid as a table, once it is known whether its samples are rows or columns."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -18,6 +19,7 @@ from chemosolve.data.cells import read_cell
 from chemosolve.errors import DataError
 
 _MOST_KEPT_AS_TEXT = 200  # columns
+_LINES_AT_ONCE = 128
 _LINES_PER_FIELD = 5  # that take as long to read
 
 
@@ -146,11 +148,10 @@ def in_columns(rows: list[Row], options: ReadingOptions, decimal: str) -> Sample
     budget.spend(budget.ROWS, width)
     budget.spend(budget.VALUES, width * len(body))
     _spend_on_fields(len(heads), width)
-    values, faults = np.full((width - 1, len(body)), np.nan), dict[int, Fault]()
-    for index, row in enumerate(body):
-        if len(row.numbers) > width or (is_spectrum and np.isnan(row.numbers[0])):
+    for row in body:
+        if len(row.numbers) > width or (is_spectrum and math.isnan(row.numbers[0])):
             raise DataError(f"line {row.line}: is not a position and {width - 1} intensities, like those around it")
-        values[: len(row.numbers) - 1, index] = row.numbers[1:]
+    values, faults = _transposed(body, width), dict[int, Fault]()
     for index in np.flatnonzero(np.isnan(values).any(axis=0)).tolist():
         samples = [sample for sample in np.flatnonzero(np.isnan(values[:, index])).tolist() if sample not in faults]
         cells = _read_gaps(body[index], [sample + 1 for sample in samples], width, None if is_spectrum else decimal)
@@ -173,6 +174,19 @@ def in_columns(rows: list[Row], options: ReadingOptions, decimal: str) -> Sample
     if width > 3 and (np.array_equal(values[1], axis) or any(cells[2:3] == cells[:1] != [""] for cells in heads)):
         raise DataError("has an axis beside each trace; keep only the first axis column, or save each trace by itself")
     return SampleTable(fields, values, faults, axis, unit, decimal=decimal)
+
+
+def _transposed(body: list[Row], width: int) -> Floats:
+    """Without the first column. A few lines at a time stay in the processor's cache."""
+    values = np.empty((width - 1, len(body)))
+    for start in range(0, len(body), _LINES_AT_ONCE):
+        lines = [_padded(row.numbers, width) for row in body[start : start + _LINES_AT_ONCE]]
+        values[:, start : start + _LINES_AT_ONCE] = np.array(lines)[:, 1:].T
+    return values
+
+
+def _padded(numbers: Floats, width: int) -> Floats:
+    return np.append(numbers, np.full(width - len(numbers), np.nan)) if len(numbers) < width else numbers
 
 
 def _is_corner(title: str, options: ReadingOptions) -> bool:
@@ -206,9 +220,8 @@ def _measurements(
     whole = slice(columns[0], columns[-1] + 1) if len(columns) and np.all(np.diff(columns) == 1) else columns
     values, faults = [], {}
     for index, row in enumerate(rows):
-        short = width - len(row.numbers)
-        own = (np.append(row.numbers, np.full(short, np.nan)) if short > 0 else row.numbers)[whole]
-        if short < 0:
+        own = _padded(row.numbers, width)[whole]
+        if len(row.numbers) > width:
             faults[index] = Fault(f"line {row.line} has {len(row.numbers)} cells, but there are {width} headings")
         elif len(gaps := np.flatnonzero(np.isnan(own))):
             own = own.copy()

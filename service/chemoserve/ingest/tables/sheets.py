@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
@@ -98,7 +97,9 @@ def from_text(text: str, options: ReadingOptions) -> Sheet:
     if "\0" in text:
         raise DataError("is neither text nor one of the supported binary formats")
     ending = "\n" if "\n" in text else "\r"
-    budget.spend(budget.LINES, text.count(ending))
+    most_lines = int(min(budget.current().left(budget.LINES), len(text)))
+    # Searching is far quicker than counting, where lines are long.
+    budget.spend(budget.LINES, sum(1 for _ in islice(_spans(text, ending), most_lines + 1)))
     separator, sampled = _separator(text, ending)
     if len(text) > budget.current().left(budget.VALUES):  # only then is it worth counting
         budget.check(budget.VALUES, sum(map(text.count, separator or " \t")))
@@ -106,7 +107,7 @@ def from_text(text: str, options: ReadingOptions) -> Sheet:
     rows, lines = [], enumerate(_spans(text, ending), start=1)
     read_line = _line_reader(separator, decimal, options.decimal is not None)
     for number, (start, end) in lines:
-        if separator and text.count('"', start, end) % 2:
+        if separator and text.find('"', start, end) >= 0 and text.count('"', start, end) % 2:
             end = _end_of_quotes(text, number, start, end, separator, lines)
 
         def cells(count: int = -1, start: int = start, end: int = end) -> list[str]:
@@ -124,13 +125,24 @@ def _line_reader(separator: str | None, decimal: str, stated: bool) -> Callable[
     """
     parser: Any = simdjson.Parser()
     as_json = bytes.maketrans(f",.[]{decimal}{separator or ','}".encode(), b"????.,")
+    is_json, padding = (separator, decimal) == (",", "."), f"\r{separator}"
+
+    def parse(cells: str) -> Floats:
+        """Nothing, unless all of them are plain numbers."""
+        cells = cells.rstrip(padding)
+        try:
+            array = f"[{cells}]" if is_json and "[" not in cells else b"[%b]" % cells.encode().translate(as_json)
+            return np.frombuffer(parser.parse(array).as_buffer(of_type="d"))
+        except (ValueError, TypeError, RuntimeError):
+            return np.empty(0)
 
     def read(line: str) -> Floats:
-        if separator and (cut := line.find(separator, max(line.rfind('"'), _LEADING_CHARACTERS))) > 0:
-            with suppress(ValueError, TypeError, RuntimeError):
-                rest = line[cut + 1 :].rstrip(f"\r{separator}").encode().translate(as_json)
-                if len(plain := np.frombuffer(parser.parse(b"[%b]" % rest).as_buffer(of_type="d"))):
-                    return np.concatenate([to_numbers(_split(line[:cut], separator), decimal, stated=stated), plain])
+        if separator and len(line) > _LEADING_CHARACTERS:
+            if line[0] in "-0123456789" and len(plain := parse(line)):
+                return plain
+            cut = line.find(separator, max(line.rfind('"'), _LEADING_CHARACTERS))
+            if cut > 0 and len(plain := parse(line[cut + 1 :])):
+                return np.concatenate([to_numbers(_split(line[:cut], separator), decimal, stated=stated), plain])
         return to_numbers(without_empty_end(_split(line, separator)), decimal, stated=stated)
 
     return read
