@@ -37,7 +37,7 @@ def read(content, name="f", sent=None, **options):
     [
         ("repeats.jdx", lambda: expansion.repeated_points(20_000_000), "10,000,000 values"),
         ("zeros.gz", lambda: gzip.compress(bytes(1_000_000)) * 50, "40,000,000 bytes"),
-        ("lines.csv", lambda: b"1\n" * 600_000, "500,000 lines"),
+        ("lines.csv", lambda: b"\n" * 600_000, "500,000 lines"),
         ("padded.csv", lambda: line(words(5000)) + b"x,1\n" * 2500, "10,000,000 values"),
         ("corner.xlsx", lambda: expansion.workbook({"A1": 1, "XFD1048576": 1}), "row 1,048,576 and column 16,384"),
         ("repeats.ods", lambda: expansion.repeated_cells(1_000_000, 1000), "row 1,000,000 and column 1,000"),

@@ -91,6 +91,8 @@ def _numbers_rows(title: str, values: Floats) -> bool:
 def _describes_samples(titles: list[str], leading: dict[int, Floats], options: ReadingOptions) -> bool:
     if len(titles) == 2 and headings.is_numbering(titles[0]) and not vocabulary.role(titles[1]):
         return True
+    if headings.numbers_samples(titles[0]) and not any(map(vocabulary.role, titles)):
+        return True
     describing = headings.describing(titles, options)
     if not describing:
         return False

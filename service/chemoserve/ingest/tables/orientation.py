@@ -91,6 +91,8 @@ def _is_in_columns(rows: list[Row], options: ReadingOptions) -> bool:
         raise _ask_orientation()
     if options.kind == "spectra" or start == 0:
         return True
+    if headings.numbers_samples(titles[0]) and headings.plain(titles[0]) != "sample" and not np.any(column % 1):
+        return False  # "Sample" alone may also be the title of the line of ids
     if counts_up(column) or (is_id and _are_lab_numbers(column, rows[1:])):
         return False
     steps, has_no_corner = (
