@@ -60,7 +60,7 @@ def test_a_workbook_within_the_budget_is_read():
 
 
 @pytest.mark.parametrize(
-    "items", [b'"spectra":[' + b"[]," * 300_000, b'"ids":[' + b"{}," * 600_000], ids=["rows", "objects"]
+    "items", [b'"spectra":[' + b"[]," * 600_000, b'"ids":[' + b"{}," * 600_000], ids=["rows", "objects"]
 )
 def test_json_is_refused_before_it_becomes_objects(items):
     with budget.applied(budget.Budget(1000)), pytest.raises(TooLargeError, match="request of 1,000 bytes"):
