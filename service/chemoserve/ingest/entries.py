@@ -141,6 +141,10 @@ def _of_traces(name: str, document: Traces, options: ReadingOptions, notes: Note
         choose_signal([trace.name for trace in traces], None, default=None if document.needs_signal else 0)
         notes.append((name, f"only the first of its {len(traces)} traces was used"))
         traces = traces[:1]
+    elif document.channels and len(traces) > 1:
+        signals = listing([trace.name or str(number) for number, trace in enumerate(traces, start=1)], 10)
+        used = "needs one to be chosen with" if document.needs_signal else "uses the first, unless it is given another"
+        notes.append((name, f"its signals are {signals}; a model {used} `signal`"))
     numbered = [f"{name}#{number}" for number in range(1, len(traces) + 1)] if len(traces) > 1 else [name]
     return [
         Entry(

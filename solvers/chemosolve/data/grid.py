@@ -86,7 +86,10 @@ class Grid(Columns):
         runs = np.split(chosen, np.flatnonzero(np.diff(chosen) > 1) + 1)
         ends = -(-np.array([[run[0], run[-1] + 1] for run in runs]) * len(self.kept) // _PIECES) - [0, 1]
         spans = listing(
-            [f"{start:.5g} to {end:.5g}" for start, end in self.points[np.minimum(ends, len(self.kept) - 1)]]
+            [
+                " to ".join(dict.fromkeys(f"{end:.5g}" for end in span))
+                for span in self.points[np.minimum(ends, len(self.kept) - 1)]
+            ]
         )
         return f"at {spans} {self.unit or ''}".strip() if self.has_axis else f"at the points {spans}"
 
