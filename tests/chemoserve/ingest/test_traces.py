@@ -200,6 +200,62 @@ def test_what_is_not_whole_is_refused(source, cause):
         read(source)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("Index,Wavelength", range(12), X),
+        table(",nm", range(12), X),
+        table("No,Time,Intensity", range(1, 13), X, [""] * 12),
+        table("Wavelength,Wavenumber", X, 1e7 / X),
+    ],
+    ids=range(4),
+)
+def test_an_axis_without_a_signal_is_refused(text):
+    with pytest.raises(DataError, match="no intensities"):
+        read(text)
+
+
+def test_dark_and_reference_rows_are_no_samples():
+    def in_rows(*names):
+        return table(",".join(["id", *map(str, X)]), names, *(Y[:, None] + range(len(names))))
+
+    (entry,) = read(in_rows("Dark", "Reference", "Sample"))
+    assert (entry.id, entry.row.tolist()) == ("f", (Y + 2).tolist())
+    with pytest.raises(AmbiguousError, match="`signal`"):
+        read(two := in_rows("oak", "Dark", "Reference", "ash"))
+    assert [(entry.id, entry.row[0]) for entry in read(two, signal="all")] == [("oak", 11), ("ash", 14)]
+    assert len(read(in_rows("Dark", "White", "Milk"))) == 3
+
+
+@pytest.mark.parametrize("titles", ["Dark,White,Milk", "Control,Sample,Spiked"])
+def test_names_that_may_be_roles_are_asked_about(titles):
+    with pytest.raises(AmbiguousError, match="`signal`"):
+        read(text := table(f"nm,{titles}", X, Y / 7, Y / 8, Y / 9))
+    assert [entry.id for entry in read(text, signal="all")] == titles.split(",")
+
+
+def test_an_instruments_header_gives_no_label():
+    (entry,) = document(table("Instrument,Q\nType,UV\nSample Name,x", X, Y)).fields.items()
+    assert entry == ("Sample Name", ["x"])
+    assert document(table("Sample Name,x\nType,oak", X, Y)).fields["Type"] == ["oak"]
+
+
+def test_whole_wavelengths_under_the_title_of_the_ids_are_an_axis():
+    x = 400 + 2 * np.arange(60)
+    curve = np.sin(x / 20).round(3)
+    assert [entry.id for entry in read(table("Sample ID,a,b", x, curve, curve + 1))] == ["a", "b"]
+    with pytest.raises(AmbiguousError, match="`orientation`"):
+        read(table("Sample ID,a,b", x // 2, curve, curve + 1))
+
+
+def test_a_table_with_an_index_is_no_trace():
+    assert document(table(",Energy,Mass", range(12), Y / 7, np.roll(Y, 3) / 3)).names == ["Energy", "Mass"]
+
+
+def test_uneven_masses_are_peaks():
+    assert read(table("mass,intensity", [41.1, 43.1, 57.1, 85.2, 91.1], Y[:5]))[0].peaks
+
+
 def test_the_encoding_can_be_stated():
     assert decode("żeń-szeń".encode("cp1250"), "CP1250") == decode("żeń-szeń".encode("utf-16"), "cp1250") == "żeń-szeń"
     for wrong in "utf-8", "unicode_escape", "base64", "klingon":

@@ -161,6 +161,8 @@ def _aligned(cells: list[str], block: Block) -> list[str] | None:
     width = block.width
     if len(cells) == width or (len(cells) > width and vocabulary.role(cells[-1]) == "remark"):
         return cells
+    if len(cells) == width + 1 == 3 and list(map(vocabulary.role, cells[:2])) == ["counter", "axis"]:
+        return cells  # the signal's column is empty
     if len(cells) == width - 1 > 1:  # R writes no heading over its row numbers
         is_numbered = block.body[0].numbers[0] == 1 and block.body[-1].numbers[0] == len(block.body)
         return ["", *cells] if is_numbered and vocabulary.role(cells[0]) == "axis" else [*cells, ""]

@@ -40,7 +40,8 @@ def assign(block: Block, heads: Heads, options: ReadingOptions) -> Columns | Non
     if len(numeric) < 2 or (_describes_samples(titles, leading, options) and not options.axis_column):
         return None
     if len(numeric) - len(counters) == 2:
-        forms = _axis_of_pair(titles, leading)
+        is_indexed = 0 in counters and not titles[0] and any(titles)  # as pandas and R save any table
+        forms = [] if is_indexed and _are_descriptors(titles, leading) else _axis_of_pair(titles, leading)
     else:
         forms = _forms_of_axis(titles, leading, numeric, numbered=0 in counters)
     if options.axis_column:
@@ -62,7 +63,26 @@ def assign(block: Block, heads: Heads, options: ReadingOptions) -> Columns | Non
             own = column
         elif not (column == axis or is_remark or column in forms or column in counters):
             axes[column] = own
+    if len(axes) == 1 and not options.axis_column:
+        _check_has_signal(block, titles, axis, *axes)
     return Columns(names, axes) if axes else None
+
+
+def _are_descriptors(titles: list[str], leading: dict[int, Floats]) -> bool:
+    roles = {vocabulary.role(titles[column]) for column in leading}
+    return roles <= {None, "axis"} and not any(map(is_ordered, leading.values()))
+
+
+def _check_has_signal(block: Block, titles: list[str], axis: int, column: int) -> None:
+    title = titles[column]
+    if vocabulary.role(titles[axis]) != "axis" or vocabulary.role(title) not in (None, "counter", "axis"):
+        return
+    x, y = block.column(axis), block.column(column)
+    is_counter = bool(title or column < axis) and _numbers_rows(title, y)
+    is_form = vocabulary.role(title) == "axis" and not vocabulary.is_time(titles[axis], None) and _are_related(x, y)
+    if is_ordered(x) and (is_counter or is_form):
+        beside = "row numbers" if is_counter else "another form of it"
+        raise DataError(f"holds the axis {titles[axis][:100]!r} and {beside}, but no intensities; export it with them")
 
 
 def _check_marks(block: Block, titles: list[str]) -> None:
@@ -99,6 +119,10 @@ def _describes_samples(titles: list[str], leading: dict[int, Floats], options: R
     has_axis = any(vocabulary.role(titles[column]) == "axis" for column in leading)
     if has_axis and len(titles) > 2 and headings.usual_role(titles[0]) is None and not headings.named(titles, options):
         # Beside the axis, "Sample" is a measurement if the others are, and "Name" is that of a peak.
+        if [title.casefold() for title in describing] == ["sample"] and not vocabulary.is_time(titles[0], None):
+            (title,) = describing
+            if vocabulary.role(titles[0]) == "axis" and np.any(leading.get(titles.index(title), np.zeros(1)) % 1 > 0):
+                return False  # fractions are no ids
         return not (_are_all_known(titles) or "peak" in map(vocabulary.role, titles))
     plain = _PLAIN_SIGNALS[: None if has_axis else 2]
     return headings.usual_role(titles[0]) == "id" or any(title.casefold() not in plain for title in describing)

@@ -33,7 +33,7 @@ def judge(block: Block, heads: Heads, columns: Columns) -> Verdict:
         return _by_numbers(block, measured)
     axis = columns.axes[measured[0]]
     is_run = vocabulary.is_time(titles[axis], unit_of_axis(heads, axis))
-    return (is_run and _of_run(heads, measured)) or _by_headings(heads, measured)
+    return (is_run and _of_run(heads, measured)) or by_headings(heads, measured)
 
 
 def _by_numbers(block: Block, measured: list[int]) -> Verdict:
@@ -69,7 +69,7 @@ def _of_run(heads: Heads, measured: list[int]) -> Verdict | None:
     return None
 
 
-def _by_headings(heads: Heads, measured: list[int]) -> Verdict:
+def by_headings(heads: Heads, measured: list[int]) -> Verdict:
     titles = heads.titles
     roles = {column: vocabulary.role(titles[column]) for column in measured}
     for column in measured[1:]:  # as in "leaf, leaf SD"
@@ -84,7 +84,10 @@ def _by_headings(heads: Heads, measured: list[int]) -> Verdict:
         return [column for column in kept if roles[column] in wanted]
 
     is_ratio = bool(having("dark", "reference"))
-    if is_instrument := having("dark") and having("reference") and len(having("dark", "reference")) < len(kept):
+    is_instrument = having("dark") and having("reference") and len(having("dark", "reference")) < len(kept)
+    if is_instrument:
+        if not having("raw", "result") and all(vocabulary.words(titles[c]) == ["white"] for c in having("reference")):
+            return Verdict("open", kept)  # "Dark, White, Milk" may be chocolates
         kept = [column for column in kept if roles[column] not in ("dark", "reference")]
     names = having(None, "position", "counter", "axis", "remark")
     alike = len({tuple(vocabulary.words(titles[column])) for column in kept}) == 1

@@ -14,6 +14,7 @@ from chemoserve.ingest.tables.extraction import counts_up, first_column, is_mono
 from chemoserve.ingest.tables.long_form import read_long_form
 from chemoserve.ingest.tables.points import smoothness
 from chemoserve.ingest.tables.sheets import Row, Sheet
+from chemoserve.ingest.tables.single_exports import without_calibrations, without_settings
 from chemoserve.ingest.tables.traces import find_traces
 from chemosolve.arrays import Floats
 from chemosolve.errors import DataError
@@ -23,6 +24,7 @@ _SUMMARIES = ("total", "sum", "mean", "average", "stdev")
 _PLACES = ("id", "X", "Y")  # as the first two columns of a map are called, once it is a table
 _FEWEST_UNDER_ID = 30  # points; fewer whole numbers under a heading such as "Sample" are lab numbers
 _ROUGH = 0.4  # correlation between neighbouring lines, below which they are no curve
+_SURELY_SMOOTH = 0.9
 
 
 @np.errstate(over="ignore", invalid="ignore")  # numbers too large to be measured are refused later, by name
@@ -52,7 +54,11 @@ def interpret(sheet: Sheet, options: ReadingOptions) -> Document:
         raise DataError(f"most of its columns cannot be read as spectra; {table.faults[min(table.faults)].reason}")
     if table.axis is not None and not across and _is_map(rows):
         table = replace(table, fields={title: cells for title, cells in table.fields.items() if title not in _PLACES})
-    return replace(table, notes=table.notes + [f"line {row.line} was left out as a remark or total" for row in remarks])
+    if across and table.axis is not None and len(table.rows) == 1:
+        table = without_settings(table, [row.text(0) for row in rows[: first_column(rows)[0]]], options)
+    notes = table.notes + [f"line {row.line} was left out as a remark or total" for row in remarks]
+    table = replace(table, notes=notes)
+    return table if across else without_calibrations(table, options)
 
 
 def _without_margins(rows: list[Row]) -> tuple[list[Row], list[Row]]:
@@ -92,7 +98,11 @@ def _is_in_columns(rows: list[Row], options: ReadingOptions) -> bool:
     if options.kind == "spectra" or start == 0:
         return True
     if headings.numbers_samples(titles[0]) and headings.plain(titles[0]) != "sample" and not np.any(column % 1):
-        return False  # "Sample" alone may also be the title of the line of ids
+        # Such a heading, and "Sample" above all, may also be the title of the line of ids.
+        if not _are_curves(column, rows[1:]):
+            return False
+        if abs(column[1] - column[0]) == 1:
+            raise _ask_orientation()
     if counts_up(column) or (is_id and _are_lab_numbers(column, rows[1:])):
         return False
     steps, has_no_corner = (
@@ -129,6 +139,14 @@ def _is_series(column: Floats, along_top: Floats) -> bool:
     steps, may_be_ids = np.abs(np.diff(column)), np.all(np.diff(along_top) == 1)
     is_even = np.ptp(steps) <= 1e-3 * steps.max()
     return len(along_top) >= _SURELY_AN_AXIS * len(column) and bool(column[0] == 0 and not (is_even and may_be_ids))
+
+
+def _are_curves(column: Floats, body: list[Row]) -> bool:
+    """Do the numbers at both ends of the lines run smoothly, along even steps?"""
+    if len(body) < _FEWEST_UNDER_ID or np.ptp(np.diff(column)) or counts_up(column):
+        return False
+    ends = np.array([row.numbers[[1, -1]] for row in body if len(row.numbers) > 1]).reshape(-1, 2)
+    return all(np.isfinite(along).all() and smoothness(along) > _SURELY_SMOOTH for along in ends.T)
 
 
 def _are_lab_numbers(column: Floats, body: list[Row]) -> bool:

@@ -50,7 +50,8 @@ class _Reading:
         if (gaps := np.isnan(x + y)).any():
             raise points.not_a_point(body[gaps.argmax()], column if np.isnan(y[gaps.argmax()]) else axis)
         unit = self.axis_unit(axis)
-        if not (peaks := points.is_peak_list(x, y, unit, title, self.options)):
+        is_mass = headings.plain(self.heads.titles[axis]) == "mass"
+        if not (peaks := points.is_peak_list(x, y, unit or ("m/z" if is_mass else None), title, self.options)):
             x, y = points.merge_repeats(body, x, y, notes)
         trace = Trace(x, y, unit, peaks, name=name, intensity_unit=self.intensity_unit(column))
         return statements.scaled(trace, block, self.decimal, apply=self.options.signal is not None)
@@ -159,6 +160,7 @@ def _of_samples(reading: _Reading, samples: list[int]) -> Document | None:
     units = {reading.intensity_unit(column) for column in samples}
     is_plain = heads.is_plain and axes == [0] and len(samples) == len(heads.titles) - 1
     is_plain &= headings.names_axis(heads.titles[0]) or not any(heads.titles)
+    is_plain &= "sample" not in map(str.casefold, heads.titles[1:])  # a table would take it for its ids
     if is_plain and ends_are_whole and is_alone and units == {None}:
         return None
     budget.spend(budget.ROWS, len(samples))
