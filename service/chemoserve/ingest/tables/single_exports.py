@@ -18,7 +18,8 @@ def without_settings(table: SampleTable, titles: list[str], options: ReadingOpti
     if all(not title or headings.describes(title, options) or vocabulary.names_axis(title) for title in titles):
         return table
     kept = headings.named(titles, options)
-    kept |= {t for t in titles if headings.usual_role(t) in ("id", "claim") or headings.plain(t) in ("label", "class")}
+    kept |= {title for title in titles if headings.usual_role(title) in ("id", "group", "claim")}
+    kept |= {title for title in titles if headings.plain(title) in ("label", "class")}
     if not titles[0] or vocabulary.names_axis(titles[0]):
         kept.add("id")
     return replace(table, fields={title: cells for title, cells in table.fields.items() if title in kept})
