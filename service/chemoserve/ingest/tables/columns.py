@@ -47,7 +47,7 @@ def assign(block: Block, heads: Heads, options: ReadingOptions) -> Columns | Non
     if options.axis_column:
         axis = _named_axis(names, numeric, options.axis_column)
     elif forms:
-        axis = _choose_axis(forms, names, heads)
+        axis = _choose_axis(forms, names, heads, block)
     elif counters[:1] == [0] and (vocabulary.role(titles[0]) == "counter" or not any(titles)):
         axis = 0
         if "pixel" not in titles[0].casefold() and not _are_all_known([titles[column] for column in numeric[1:]]):
@@ -214,14 +214,16 @@ def _repeats(block: Block, titles: list[str], axis: int, column: int) -> bool:
     )
 
 
-def _choose_axis(forms: list[int], names: list[str], heads: Heads) -> int:
+def _choose_axis(forms: list[int], names: list[str], heads: Heads, block: Block) -> int:
     """Units of one quantity are converted later, so the choice among them does not matter."""
     forms = [form for place, form in enumerate(forms) if form == forms[0] + place]  # side by side
     units = [unit_of_axis(heads, form) for form in forms]
     are_times = all(vocabulary.is_time(names[form], unit) for form, unit in zip(forms, units, strict=True))
     if len(forms) == 1 or are_times or (all(units) and len({quantity_of(unit or "") for unit in units}) == 1):
         return forms[0]
-    raise _ask_axis("several of its columns could be the axis", [names[form] for form in forms])
+    spans = [f"{names[form]} runs from {own[0]:.5g} to {own[-1]:.5g}" for form in forms for own in [block.column(form)]]
+    problem = f"several of its columns could be the axis ({listing(spans, _LEADING)})"
+    raise _ask_axis(problem, [names[form] for form in forms])
 
 
 def unit_of_axis(heads: Heads, column: int) -> str | None:

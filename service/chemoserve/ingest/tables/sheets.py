@@ -83,7 +83,7 @@ def could_be_thousands(cell: str) -> bool:
 
 def ask_decimal(cell: str) -> AmbiguousError:
     return AmbiguousError(
-        f"the mark in {cell.strip()} may be a decimal mark or separate thousands; say which mark is the `decimal` one",
+        f"the mark in {cell.strip()} may be a decimal mark or separate thousands; give the decimal mark in `decimal`",
         Question("decimal", (".", ",")),
     )
 
