@@ -12,6 +12,12 @@ from tests.synthetic import quick_job, slow_job
 ROWS = quick_job()["data"]["spectra"]
 
 
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("durability") / "data") as running:
+        yield running
+
+
 def under_way(server, job):
     return wait_until(lambda: server.http.get(f"/v1/jobs/{job['id']}").json()["stage"] == "permutation test")
 

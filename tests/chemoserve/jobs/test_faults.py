@@ -173,7 +173,7 @@ class Lab:
 def lab(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(fitting, "warm_up", lambda: None)
-        patch.setattr(fitting, "_NICENESS", 0)
+        patch.setattr(fitting, "lower_priority", lambda: None)
         patch.setattr(fitting, "train", once_for_each_data_set(fitting.train))
         patch.setattr(runner, "_RETRY_SECONDS", 0.0)
         patch.setattr(runner, "_WATCH_SECONDS", 0.005)
