@@ -153,7 +153,7 @@ def test_errors_are_text_the_form_keeps_its_entries_and_markup_stays_text(page, 
     go(page, "Train")
     upload(page, file)
     expect(page.get_by_role("button", name="Remove <b>bold.csv")).to_be_visible()
-    expect(page.get_by_role("cell", name=f"{MARKUP}0", exact=True)).to_be_visible()
+    expect(page.get_by_role("cell", name=f"{MARKUP}0 <b>bold.csv", exact=True)).to_be_visible()
     page.get_by_label("Name").fill("Not A Slug")
     press(page, "Train")
     expect(page.get_by_role("alert")).to_contain_text("model: must be a plain slug")
