@@ -43,7 +43,7 @@ def train_default(server, width):
     """On all but the first 256 rows, which are returned."""
     kind, X, truth = training_set(width)
     data = {name: rows[256:] for name, rows in ({kind: X} | truth).items()}
-    server.train(f"m{width}", "fllr" if kind == "spectra" else "msr", data)
+    server.train(f"m{width}", "auto", data)
     return kind, X[:256]
 
 
