@@ -44,18 +44,19 @@ def train_default(server, width):
     kind, X, truth = training_set(width)
     data = {name: rows[256:] for name, rows in ({kind: X} | truth).items()}
     server.train(f"m{width}", "auto", data)
-    return kind, X[:256]
+    return kind, X[:256].round(6)  # as instruments give them
 
 
 @contextmanager
 def mlserver():
-    """With a bare linear model for each width, and without its access log."""
+    """With a bare linear model for each width, and without its access log, metrics or gzip."""
     programs = separate_environment(
         "mlserver==1.7.1", "mlserver-sklearn==1.7.1", f"scikit-learn=={version('scikit-learn')}"
     )
     with tempfile.TemporaryDirectory() as folder:
         ports = {f"{name}_port": free_port() for name in ("http", "grpc", "metrics")}
         settings = {"host": "127.0.0.1", "parallel_workers": 0, "debug": False, **ports}
+        settings |= {"metrics_endpoint": None, "gzip_enabled": False}
         Path(folder, "settings.json").write_text(json.dumps(settings))
         for width in {width for _, width in SHAPES}:
             kind, X, truth = training_set(width)
