@@ -108,7 +108,8 @@ def against_mlserver():
                 (pid, server.url + infer, *inference_request(X)),
                 (pid, server.url + infer, *inference_request(X, binary=True)),
             ]
-            rounds = [[load(*case[:3], case[3] | key, SECONDS).cpu_ms for case in cases] for _ in range(ROUNDS)]
+            seconds = SECONDS if n == 1 else 5 * SECONDS  # long enough for some batches to end
+            rounds = [[load(*case[:3], case[3] | key, seconds).cpu_ms for case in cases] for _ in range(ROUNDS)]
             theirs, *ours = np.median(rounds, axis=0).tolist()
             table.append([theirs / ms for ms in ours])
             row(f"{n} x {width:,}", theirs, ours[0], *table[-1])
